@@ -1,0 +1,80 @@
+"""The failures that a caller is told about. Anything else is a bug, and stays in the log."""
+
+from __future__ import annotations
+
+import errno
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Code(StrEnum):
+    ACCESS_DENIED = "ACCESS_DENIED"
+    CANCELLED = "CANCELLED"
+    CONFIRMATION_REQUIRED = "CONFIRMATION_REQUIRED"
+    CONFLICT = "CONFLICT"
+    INVALID_INPUT = "INVALID_INPUT"
+    NOT_DIRECTORY = "NOT_DIRECTORY"
+    NOT_FILE = "NOT_FILE"
+    NOT_FOUND = "NOT_FOUND"
+    PERMISSION_DENIED = "PERMISSION_DENIED"
+    SYMLINK_NOT_ALLOWED = "SYMLINK_NOT_ALLOWED"
+    TIMEOUT = "TIMEOUT"
+    TOO_LARGE = "TOO_LARGE"
+    UNKNOWN = "UNKNOWN"
+
+
+@dataclass(eq=False)
+class Failure(Exception):
+    """An expected failure: a stable code, what went wrong, and what to try next."""
+
+    code: Code
+    message: str
+    suggestion: str | None = None
+    path: str | None = None
+
+    def __str__(self) -> str:
+        lines = [f"{self.code}: {self.message}"]
+        if self.path is not None:
+            lines.append(f"Path: {self.path}")
+        if self.suggestion:
+            lines.append(self.suggestion)
+        return "\n".join(lines)
+
+    def __reduce__(self) -> tuple[type[Failure], tuple[Code, str, str | None, str | None]]:
+        return Failure, (self.code, self.message, self.suggestion, self.path)
+
+    def as_data(self) -> dict[str, str]:
+        fields = {"code": self.code, "message": self.message, "path": self.path, "suggestion": self.suggestion}
+        return {name: str(value) for name, value in fields.items() if value is not None}
+
+
+class StartupError(Exception):
+    """The server can't start as configured. The message is the one line that the user sees."""
+
+
+_MEANING_OF_ERRNO = {
+    errno.ENOENT: (Code.NOT_FOUND, "No such file or folder.", "Check the name with list or find_files."),
+    errno.ENOTDIR: (Code.NOT_DIRECTORY, "A part of the path that must be a folder is not one.", None),
+    errno.EISDIR: (Code.NOT_FILE, "This is a folder, not a file.", "Use list to see what it holds."),
+    errno.EACCES: (Code.PERMISSION_DENIED, "The operating system denied access.", None),
+    errno.EPERM: (Code.PERMISSION_DENIED, "The operating system does not permit this.", None),
+    errno.EROFS: (Code.PERMISSION_DENIED, "The volume is mounted read-only.", None),
+    errno.ELOOP: (Code.SYMLINK_NOT_ALLOWED, "A link loops, or appeared while the call ran.", None),
+    errno.EEXIST: (Code.CONFLICT, "Something else took this name while the call ran.", "Look, then retry."),
+    errno.ENAMETOOLONG: (Code.INVALID_INPUT, "A name in the path is too long for this volume.", None),
+    errno.ENOSPC: (Code.UNKNOWN, "The disk is full.", "Free some space, then retry."),
+    errno.EMFILE: (Code.UNKNOWN, "The server has too many files open.", "Retry with fewer calls at once."),
+}
+
+
+def explain(error: OSError | Failure, path: str | None = None) -> Failure:
+    """Return `error` as a failure about `path`. The OS's own file names are left out: they may be private."""
+    if isinstance(error, OSError):
+        unknown = (Code.UNKNOWN, f"{error.strerror or type(error).__name__}.", None)
+        failure = Failure(*_MEANING_OF_ERRNO.get(error.errno or 0, unknown))
+        failure.__cause__ = error
+    else:
+        failure = error
+    if failure.path is None:
+        failure.path = path
+    return failure

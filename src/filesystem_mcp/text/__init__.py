@@ -1,0 +1,1 @@
+"""Pure functions on text: decoding, matching, editing, patching and diffing."""
