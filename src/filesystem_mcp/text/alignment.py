@@ -14,6 +14,7 @@ Run = tuple[int, int, int]
 _MAX_CELLS = 64_000_000  # an exact alignment takes one bit for each pair of lines
 _WINDOW = 2000
 _MAX_WINDOWS = 1000
+_MAX_ANCHORS = 50_000
 _MAX_RUNS = 200_000
 
 
@@ -84,9 +85,9 @@ def _large_runs(old: Sequence[str], new: Sequence[str], job: Job) -> Iterator[Ru
 
 def _anchors(old: Sequence[str], new: Sequence[str], job: Job) -> Iterator[Run]:
     """Yield runs that grow from the longest series of unique lines that keep their order."""
-    in_old, in_new = Counter(old), Counter(new)
-    unique = {line for line in in_old.keys() & in_new.keys() if in_old[line] == 1 == in_new[line]}
-    del in_old, in_new
+    sample = set(old[:: len(old) // _MAX_ANCHORS + 1])
+    in_old, in_new = (Counter(filter(sample.__contains__, side)) for side in (old, new))
+    unique = {line for line, count in in_new.items() if count == 1 == in_old[line]}
     job.check()
     place = {new[j]: j for j in compress(range(len(new)), map(unique.__contains__, new))}
     sources = list(compress(range(len(old)), map(unique.__contains__, old)))

@@ -1,4 +1,4 @@
-"""Matching text whose blanks differ from the file's, and fitting its replacement to the file's indentation."""
+"""Matching text whose blanks differ from the file's, and indenting its replacement to fit."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -91,14 +91,14 @@ def refitted(content: str, start: int, end: int, old: str, new: str) -> tuple[in
         text = found[source].text if paired and line.text == given[source].text else line.text
         fitted = indenter.indent(line, source, first=index == 0) if index or starts_line else ""
         rows.append(gap + fitted + text)
-    extra_lines = (
-        _trailing_newlines(new) - _trailing_newlines(old) - (bool(rest) and not _trailing_newlines(old))
-    )
+    # The file's own line end stays, and stands for the first one that the caller gave.
+    extra_lines = _trailing_newlines(new) - max(_trailing_newlines(old), bool(rest))
     return start, end, "\n".join(rows).rstrip() + "\n" * extra_lines
 
 
 def _lines(text: str) -> list[_Line]:
-    lines, gap = [], []
+    lines = []
+    gap: list[str] = []
     for line in text.split("\n"):
         if words := line.lstrip():
             lines.append(_Line("".join(gap), line[: -len(words)], words))
@@ -131,7 +131,7 @@ class _Indenter:
         self._trimmed = (
             len(given) > 1
             and not given[0].indent
-            and all(mine.indent == theirs.indent for mine, theirs in zip(given[1:], found[1:], strict=True))
+            and all(mine.width == theirs.width for mine, theirs in zip(given[1:], found[1:], strict=True))
         )
         self._known = dict(reversed(self._pairs[self._trimmed :]))
         habits = [line.indent for line in found if line.indent] or list(filter(None, _INDENT.findall(nearby)))

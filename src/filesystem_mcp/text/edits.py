@@ -36,7 +36,7 @@ def apply_edit(content: str, edit: Edit, *, ignore_whitespace: bool = False) -> 
             f"oldText was not found. {describe_miss(content, edit.old)}",
             "Copy oldText from the file as it is now.",
         )
-    parts = []
+    parts: list[str] = []
     done = 0
     for start, end, new in replacements:
         parts += (content[done:start], respelled(new, content, start, end))

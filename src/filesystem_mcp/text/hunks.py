@@ -225,6 +225,6 @@ class _Target:
 
 
 def _framed(lines: list[str]) -> str:
-    """Put a line end on both sides, so that only whole lines match, and a missing final newline is forgiven."""
+    """With a line end on both sides, only whole lines match, and a missing final newline is forgiven."""
     text = "".join(lines)
     return LF + text + LF * (not text.endswith(LF))

@@ -34,13 +34,14 @@ def describe_miss(content: str, wanted: str) -> str:
     starts = {content.find(wanted[:found]) + skipped}
     if not skipped:
         starts.update(_likely_starts(content, focus))
-    folded = focus.lower()
-    start = max(sorted(starts), key=lambda at: fuzz.ratio(folded, content[at : at + len(focus)].lower()))
+
+    def likeness(at: int) -> float:
+        return fuzz.ratio(focus, content[at : at + len(focus)], processor=_folded)
+
+    start = max(sorted(starts), key=likeness)
     if not content.startswith(focus[:8], start):
         start = _best_start(content, focus, start)
-    if fuzz.ratio(folded.split(), content[start : start + len(focus)].lower().split()) < _MIN_SCORE and (
-        fuzz.ratio(folded, content[start : start + len(focus)].lower()) < _MIN_SCORE
-    ):
+    if likeness(start) < _MIN_SCORE:
         return "Nothing in the file is like it."
     return describe_difference(content, start, focus)
 
@@ -62,6 +63,10 @@ def listed(numbers: Iterable[int]) -> str:
     return ", ".join(map(str, dict.fromkeys(numbers)))
 
 
+def _folded(text: str) -> str:
+    return " ".join(text.lower().split())
+
+
 def _likely_starts(content: str, wanted: str) -> Iterator[int]:
     """Yield where `wanted` would start, going by the pieces of it that the file does hold."""
     for pattern in (r"\S[^\n]{2,39}", r"\w{2,12}"):
@@ -72,7 +77,7 @@ def _likely_starts(content: str, wanted: str) -> Iterator[int]:
 
 
 def _best_start(content: str, wanted: str, guess: int) -> int:
-    """Blanks that differ shift a guess, so settle it on the first word, or else on a line's start."""
+    """Blanks that differ shift a guess, so settle it on the first word and the blanks before it."""
     from rapidfuzz.distance import Levenshtein
 
     words = wanted.lstrip(" \t")
@@ -93,13 +98,13 @@ def _first_difference(has: str, given: str) -> tuple[str, str]:
     if not has:
         return "its end", _spelt(given[:20])
     if has[0] in " \t" or given.startswith((" ", "\t")):
-        has, given = (text[: len(text) - len(text.lstrip(" \t")) or 1] for text in (has, given))
+        has, given = (text.removesuffix(text.lstrip(" \t")) or text[:1] for text in (has, given))
         return _spelt(has), _spelt(given)
     if all(text[:1].isascii() and text[:1].isalnum() for text in (has, given)):
         has, given = (re.split(r"\W", text[:30])[0] for text in (has, given))
         return _spelt(has), _spelt(given)
-    _, _, has_end, _, given_end = Levenshtein.opcodes(has, given)[0]
-    return _spelt(has[: min(has_end, 20) or 1]), _spelt(given[: min(given_end, 20) or 1])
+    change = Levenshtein.opcodes(has, given)[0]
+    return _spelt(has[: min(change.src_end, 20) or 1]), _spelt(given[: min(change.dest_end, 20) or 1])
 
 
 def _spelt(text: str) -> str:

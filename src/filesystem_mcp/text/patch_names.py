@@ -20,13 +20,15 @@ def unquoted(name: str) -> str:
 
 
 def header_name(line: str) -> str | None:
-    """Return the name in a `---` or `+++` line, or None if that side has no file."""
-    field = line[4:].rstrip("\n")
-    if _EPOCH.search(field):  # how `diff -N` dates a file that is absent
-        return None
-    name, tab, _ = field.partition("\t")
+    """Return the name in a `---` or `+++` line, if it has one."""
+    name, tab, _ = line[4:].rstrip("\n").partition("\t")
     name = unquoted(name if tab else _TIMESTAMP.sub("", name).strip())
     return None if name == "/dev/null" else name
+
+
+def is_absent(line: str) -> bool:
+    """Whether a `---` or `+++` line says that there is no such file. `diff -N` says so by its date."""
+    return header_name(line) is None or bool(_EPOCH.search(line))
 
 
 def git_names(field: str) -> Names:

@@ -9,7 +9,14 @@ from filesystem_mcp.text.alignment import split_lines
 from filesystem_mcp.text.decoding import BOM
 from filesystem_mcp.text.hunks import Hunk
 from filesystem_mcp.text.line_ends import with_lf
-from filesystem_mcp.text.patch_names import Names, git_names, header_name, unquoted, without_prefixes
+from filesystem_mcp.text.patch_names import (
+    Names,
+    git_names,
+    header_name,
+    is_absent,
+    unquoted,
+    without_prefixes,
+)
 
 __all__ = ["FilePatch", "Hunk", "parse_patch"]
 
@@ -18,7 +25,7 @@ Action = Literal["modify", "create", "delete", "rename", "copy"]
 _GIT = "diff --git "
 _SUBMODULE_MODE = 0o160000
 _BODY = (" ", "-", "+", "\\", "\n")
-_CONVERTED_HEADER = re.compile(r"^(?:@@|diff --git )[^\n]*", re.MULTILINE)
+_FIRST_HEADER = re.compile(r"^(?:@@|diff --git )[^\n]*", re.MULTILINE)
 _RANGES = re.compile(r"@@ *-(\d{1,12})(?:,(\d{1,12}))?(?: +\+\d{1,12}(?:,(\d{1,12}))?)?")
 _COMMIT = re.compile(r"(?:From|commit) [0-9a-f]{7,64}\b")
 _GIT_FIELD = re.compile(
@@ -55,7 +62,7 @@ class FilePatch:
 
 def parse_patch(diff: str) -> list[FilePatch]:
     diff = diff.removeprefix(BOM)
-    if (header := _CONVERTED_HEADER.search(diff)) and header[0].endswith("\r"):
+    if (header := _FIRST_HEADER.search(diff)) and header[0].endswith("\r"):
         diff = with_lf(diff.removesuffix("\r"))  # no tool ends these lines so: the whole diff was converted
     patches = _Parser(split_lines(diff if diff.endswith("\n") else diff + "\n")).parse()
     if not patches:
@@ -118,19 +125,27 @@ class _Parser:
             while field := _GIT_FIELD.match(self._line(self._at)):
                 fields[field[1]] = field[2]
                 self._at += 1
-        created, deleted = "new file mode" in fields, "deleted file mode" in fields
+        absent = False, False
         if self._has_names(self._at):
-            old, new = header_name(self._line(self._at)), header_name(self._line(self._at + 1))
-            created, deleted = created or old is None, deleted or new is None
-            names = old or names[0], new or names[1]
+            old, new = self._lines[self._at : self._at + 2]
+            names = header_name(old) or names[0], header_name(new) or names[1]
+            absent = is_absent(old), is_absent(new)
             self._at += 2
+        elif self._line(self._at) == "GIT binary patch\n":
+            self._at = start
+            raise self._refusal("binary")
         hunks = self._hunks(is_git)
+        # A file that is really dated 1970 has lines, which tell it from an absent one.
+        created = "new file mode" in fields or (absent[0] and not any(hunk.old for hunk in hunks))
+        deleted = "deleted file mode" in fields or (absent[1] and not any(hunk.new for hunk in hunks))
         patch = _file_patch(without_prefixes(*names), fields, hunks, created, deleted)
         end, self._at = self._at, start
         if _SUBMODULE_MODE in (patch.mode, patch.old_mode):
             raise self._refusal("submodule")
-        if (created and deleted) or (is_git and not (patch.old_path or patch.new_path)):
+        if (is_git or any(absent)) and not (patch.old_path or patch.new_path):
             raise self._failure("A header names no file", "Give the file's path in the --- and +++ lines.")
+        if patch.action == "modify" and (patch.old_path is None) != (patch.new_path is None):
+            raise self._failure("A file given as /dev/null has lines", "Name the file on both sides.")
         if patch.action == "modify" and not hunks and patch.mode is None:
             raise self._failure("A file has no hunks", "Start each hunk with an @@ line.")
         self._at = end
@@ -157,13 +172,17 @@ class _Parser:
     def _counted_end(self, index: int, ranges: re.Match[str], is_git: bool) -> int | None:
         """Return where the hunk ends if its counts are right. Only they can tell content from headers."""
         old, new = int(ranges[2] or 1), int(ranges[3] or 1)
+        quoted = 0
         while (old > 0 or new > 0) and (line := self._line(index)).startswith(_BODY):
+            quoted += line[0] in " -"
             old -= line[0] in " -\n"
             new -= line[0] in " +\n"
             index += 1
         index += self._line(index).startswith("\\")
         if old or new or self._natural_end(index) != index:
             return None
+        if quoted and self._line(index - 1) == "\n" and not self._line(index).startswith("@@"):
+            return None  # that empty line may only set two files apart
         if not is_git and self._starts_file(index - 2):
             names = without_prefixes(header_name(self._line(index - 2)), header_name(self._line(index - 1)))
             if names[0] == names[1] or None in names:
@@ -183,7 +202,8 @@ class _Parser:
 
     def _is_signature(self, index: int) -> bool:
         """`git format-patch` ends each mail with this line and its version."""
-        return self._line(index) == "-- \n" and not self._line(index + 1).startswith((*_BODY, "@@", _GIT))
+        following = self._line(index + 1)
+        return self._line(index) == "-- \n" and following[:1].isalnum() and not following.startswith("diff ")
 
     def _refusal(self, kind: str) -> Failure:
         return self._failure(*_REFUSALS[kind])
