@@ -42,6 +42,7 @@ def test_hunks_apply(content, diff, expected):
         ("a\nb\na\n", "@@\n-a\n+x\n", "Hunk 1 of 1 fits in several places: lines 1, 3"),
         ("a\nb\na\n", "@@ -50 +50 @@\n-a\n+x\n", "several places"),
         ("a\nb\n", "@@\n+x\n", "no context"),
+        ("", "@@\n \n+x\n", "does not apply"),
         ("a\nb\n", "@@\n-b\n+x\n@@\n-a\n+y\n", "must be in order"),
         (
             "a\nb\n\tc\n",

@@ -226,5 +226,5 @@ class _Target:
 
 def _framed(lines: list[str]) -> str:
     """With a line end on both sides, only whole lines match, and a missing final newline is forgiven."""
-    text = "".join(lines)
-    return LF + text + LF * (not text.endswith(LF))
+    text = LF + "".join(lines)
+    return text if text.endswith(LF) else text + LF
