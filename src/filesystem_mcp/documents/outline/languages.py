@@ -18,6 +18,7 @@ class Language:
     module: str
     query: str
     entry_point: str = "language"
+    has_preprocessor: bool = False
 
 
 _PYTHON = """
@@ -120,7 +121,7 @@ _C_SHARP = f"""{_JAVA_AND_C_SHARP}
 (conversion_operator_declaration type: (_) @name) @operator
 (local_function_statement name: (_) @name) @function
 (field_declaration (_ (variable_declarator name: (_) @name))) @variable
-(comment) @lead
+[(comment) (documentation_comment)] @lead
 """
 
 _C = """
@@ -153,8 +154,10 @@ _BY_EXTENSION = {
         "rs": Language("tree_sitter_rust", _RUST),
         "java": Language("tree_sitter_java", _JAVA),
         "cs csx": Language("tree_sitter_c_sharp", _C_SHARP),
-        "c h": Language("tree_sitter_c", _C),
-        "cc cpp cxx c++ hh hpp hxx h++ inl ipp tpp": Language("tree_sitter_cpp", _C_PLUS_PLUS),
+        "c h": Language("tree_sitter_c", _C, has_preprocessor=True),
+        "cc cpp cxx c++ hh hpp hxx h++ inl ipp tpp": Language(
+            "tree_sitter_cpp", _C_PLUS_PLUS, has_preprocessor=True
+        ),
     }.items()
     for extension in extensions.split()
 }

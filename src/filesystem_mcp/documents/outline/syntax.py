@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import importlib
 import re
-from collections.abc import Iterable
+import sys
+from bisect import bisect_left
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from filesystem_mcp.documents.outline.c_macros import functions_by_layout, without_decorations
 from filesystem_mcp.documents.outline.definitions import Definition
 from filesystem_mcp.documents.outline.languages import Language
 
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node, Parser, Query
 
 _MAX_NAME_LENGTH = 200
+_LINE_END = sys.maxsize
 _HELPER_CAPTURES = ("name", "owner", "trait_name", "_runner")
 _WRAPPERS = ("decorated_definition", "export_statement", "template_declaration")
 _TYPE_KINDS = ("class", "struct", "trait", "impl")
@@ -22,10 +25,13 @@ _CODE_KINDS = ("function", "method", "constructor", "test")
 _TYPE_ARGUMENTS = re.compile(r"<[^<>]*>|\[[^\[\]]+\]")
 
 
-class _Match(NamedTuple):
-    node: Node
-    kind: str
+class _Found(NamedTuple):
     name: str
+    kind: str
+    start: tuple[int, int]
+    end: tuple[int, int]
+    """Both are a line, from 1, and a column."""
+    has_error: bool = False
 
 
 def syntax_outline(language: Language, text: str) -> list[Definition]:
@@ -33,17 +39,20 @@ def syntax_outline(language: Language, text: str) -> list[Definition]:
 
     parser, query = _load(language)
     source = text.encode(errors="replace")
-    tree = parser.parse(source)
+    tree = parser.parse(without_decorations(source) if language.has_preprocessor else source)
     leads: list[Node] = []
-    matches: dict[int, _Match] = {}
+    by_name_position: dict[int, _Found] = {}
     for _, captures in sorted(QueryCursor(query).matches(tree.root_node), key=lambda match: match[0]):
-        nodes = {capture: found[0] for capture, found in captures.items()}
+        nodes = {capture: captured[0] for capture, captured in captures.items()}
         kind = next(capture for capture in nodes if capture not in _HELPER_CAPTURES)
         if kind == "lead":
             leads.append(nodes[kind])
         elif _is_notable(kind, nodes) and (name := _name(kind, nodes)):
-            matches.setdefault(nodes["name"].start_byte, _Match(nodes[kind], kind, name))
-    return _nest(matches.values(), _lead_starts(leads, source.split(b"\n")))
+            by_name_position.setdefault(nodes["name"].start_byte, _locate(name, kind, nodes[kind]))
+    found, lines = list(by_name_position.values()), source.split(b"\n")
+    if language.has_preprocessor and tree.root_node.has_error:
+        found = _corrected_by_layout(found, lines)
+    return _nest(found, _lead_starts(leads, lines))
 
 
 @cache
@@ -58,10 +67,12 @@ def _is_notable(kind: str, nodes: dict[str, Node]) -> bool:
     """One-line variables would drown the rest, and in C a declaration need not be a function's."""
     if kind == "variable":
         return _last_line(nodes[kind]) > _first_line(nodes[kind])
-    if kind == "declaration" and nodes[kind].type in ("declaration", "field_declaration"):
-        layers = _declarators(nodes["name"])[:-1]
+    *layers, name = _declarators(nodes["name"])
+    if "operator" in _text(name).split("::")[-1].split():  # a conversion, such as `operator bool()`
+        return True
+    if nodes[kind].type in ("declaration", "field_declaration"):
         return bool(layers) and layers[-1].type == "function_declarator"
-    return True
+    return all(layer.type != "parenthesized_declarator" for layer in layers[:1])  # `for_each(item) {`
 
 
 def _declarators(node: Node) -> list[Node]:
@@ -77,8 +88,10 @@ def _declarators(node: Node) -> list[Node]:
 
 
 def _name(kind: str, nodes: dict[str, Node]) -> str:
-    node = _declarators(nodes["name"])[-1]
+    *layers, node = _declarators(nodes["name"])
     name = _text(node)
+    if kind == "function" and layers and name.isupper() and not nodes[kind].child_by_field_name("type"):
+        return _text(layers[-1])  # a macro's arguments tell one `TEST(Cart, Adds)` from the next
     if node.type == "string":
         return name[1:-1]
     if "operator" not in name and kind != "operator":
@@ -110,25 +123,44 @@ def _lead_starts(leads: list[Node], lines: list[bytes]) -> dict[int, int]:
     return starts
 
 
-def _nest(matches: Iterable[_Match], lead_starts: dict[int, int]) -> list[Definition]:
+def _locate(name: str, kind: str, node: Node) -> _Found:
+    while (parent := node.parent) and parent.type in _WRAPPERS:
+        node = parent
+    start, end = (_first_line(node), node.start_point[1]), (_last_line(node), node.end_point[1] or _LINE_END)
+    return _Found(name, kind, start, end, node.has_error)
+
+
+def _corrected_by_layout(found: list[_Found], lines: list[bytes]) -> list[_Found]:
+    """Where macros have confused the parser, believe the braces at the left margin instead."""
+    sound = {item.start[0]: item.end[0] for item in found if not item.has_error}
+    recovered = [
+        _Found(name, "function", (first, 0), (last, _LINE_END))
+        for name, first, last in functions_by_layout(lines)
+        if sound.get(first, 0) < last
+    ]
+    covered = {line for item in recovered for line in range(item.start[0], item.end[0] + 1)}
+    starts = [item.start for item in recovered]
+
+    def is_misread(item: _Found) -> bool:
+        runs_on = bisect_left(starts, item.start) < bisect_left(starts, item.end)
+        return item.start[0] in covered or (runs_on and item.kind not in ("namespace", *_TYPE_KINDS))
+
+    return recovered + [item for item in found if not is_misread(item)]
+
+
+def _nest(found: list[_Found], lead_starts: dict[int, int]) -> list[Definition]:
     outline = []
-    enclosing: list[tuple[int, str]] = []
-    for node, kind, name in sorted(matches, key=lambda match: (match.node.start_byte, -match.node.end_byte)):
-        while enclosing and enclosing[-1][0] <= node.start_byte:
+    enclosing: list[_Found] = []
+    for item in sorted(found, key=lambda item: (item.start, -item.end[0], -item.end[1])):
+        while enclosing and enclosing[-1].end <= item.start:
             enclosing.pop()
-        owner = enclosing[-1][1] if enclosing else None
-        if owner in _CODE_KINDS and kind in ("variable", "declaration"):
+        owner = enclosing[-1].kind if enclosing else None
+        if owner in _CODE_KINDS and item.kind in ("variable", "declaration"):
             continue
-        if owner in _TYPE_KINDS and kind == "function":
-            kind = "method"
-        while (parent := node.parent) and parent.type in _WRAPPERS:
-            node = parent
-        last = parent if parent and node.type == "file_scoped_namespace_declaration" else node
-        first = _first_line(node)
-        outline.append(
-            Definition(name, kind, lead_starts.get(first, first), _last_line(last), len(enclosing))
-        )
-        enclosing.append((last.end_byte, kind))
+        kind = "method" if owner in _TYPE_KINDS and item.kind == "function" else item.kind
+        first = lead_starts.get(item.start[0], item.start[0])
+        outline.append(Definition(item.name, kind, first, item.end[0], len(enclosing)))
+        enclosing.append(item)
     return outline
 
 

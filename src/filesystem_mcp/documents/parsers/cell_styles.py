@@ -19,12 +19,13 @@ _BUILT_IN_CODES = {
 }
 _ODS_NUMBERS = ("float", "currency", "percentage")
 
+CellStyles = dict[tuple[str, int], dict[int, Style]]
+"""By sheet name and row, then by column. Both count from 0."""
 _StyledCell = tuple[str, int, int, Style]
 
 
-def cell_styles(actual: Format, data: bytes) -> dict[tuple[str, int], dict[int, Style]]:
-    """Return styles by sheet name and row, then by column. Both count from 0."""
-    styles: defaultdict[tuple[str, int], dict[int, Style]] = defaultdict(dict)
+def cell_styles(actual: Format, data: bytes) -> CellStyles:
+    styles: CellStyles = defaultdict(dict)
     for sheet, row, column, style in {formats.XLS: _xls, formats.ODS: _ods}.get(actual, _xlsx)(data):
         styles[sheet, row][column] = style
     return styles
@@ -81,7 +82,7 @@ def _xls(data: bytes) -> Iterator[_StyledCell]:
     for sheet in book.sheets():
         for row, cells in enumerate(sheet.get_rows()):
             for column, cell in enumerate(cells):
-                if cell.ctype == xlrd.XL_CELL_NUMBER and (pattern := patterns[cell.xf_index]):
+                if cell.ctype == xlrd.XL_CELL_NUMBER and (pattern := patterns[cell.xf_index or 0]):
                     yield sheet.name, row, column, pattern
 
 

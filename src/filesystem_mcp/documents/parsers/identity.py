@@ -1,6 +1,7 @@
 """What a file really is, whatever its name says, and the words for why it can't be read."""
 
 import io
+import struct
 
 from filesystem_mcp.documents import formats
 from filesystem_mcp.documents.formats import Format
@@ -10,6 +11,8 @@ from filesystem_mcp.errors import Code, Failure
 _OFFICE_FORMATS = {"document": formats.DOCX, "presentation": formats.PPTX, "workbook": formats.XLSX}
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
 _MAX_REASON_LENGTH = 150
+_RECORDS_HEAD = 64
+_PASSWORD_RECORD = 0x002F
 
 
 def true_format(named: Format, data: bytes) -> Format:
@@ -45,7 +48,7 @@ def encrypted() -> Failure:
 def scanned() -> Failure:
     return Failure(
         Code.INVALID_INPUT,
-        "This document has pictures but no text: it is probably scanned.",
+        "This document has pictures but no text: it may be scanned.",
         "Run OCR on it, or save a page as an image and read that.",
     )
 
@@ -90,10 +93,23 @@ def _identify_compound_file(data: bytes) -> Format | str:
     with olefile.OleFileIO(io.BytesIO(data)) as container:
         if container.exists("EncryptedPackage"):
             raise encrypted()
-        if container.exists("Workbook") or container.exists("Book"):
+        if stream := next(filter(container.exists, ("Workbook", "Book")), None):
+            if _has_password_record(container.openstream(stream).read(_RECORDS_HEAD)):
+                raise encrypted()
             return formats.XLS
         if container.exists("WordDocument"):
             return "in the old Word format (.doc)"
         if container.exists("PowerPoint Document"):
             return "in the old PowerPoint format (.ppt)"
     return "some other kind of Office file"
+
+
+def _has_password_record(records: bytes) -> bool:
+    """An encrypted .xls says so in one of its first records, each of which opens with its type and size."""
+    offset = 0
+    while offset + 4 <= len(records):
+        kind, size = struct.unpack_from("<HH", records, offset)
+        if kind == _PASSWORD_RECORD:
+            return True
+        offset += 4 + size
+    return False

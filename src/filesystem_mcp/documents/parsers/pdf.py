@@ -127,14 +127,16 @@ def _write_page(out: Builder, page: _Page, bookmarks: list[tuple[str, int]], lev
             title, level = headings[place]
             out.paragraph(line.text, f"{'#' * level} ")
             out.mark(title, level)
-        elif (
-            line.size in levels and len(line.text) <= _MAX_HEADING_LENGTH and any(map(str.isalpha, line.text))
-        ):
+        elif line.size in levels and _could_be_heading(line):
             out.heading(line.text, levels[line.size])
         else:
             out.paragraph(line.text)
     for annotation in dict.fromkeys(page.annotations):
         out.paragraph(annotation)
+
+
+def _could_be_heading(line: Line) -> bool:
+    return len(line.text) <= _MAX_HEADING_LENGTH and any(map(str.isalpha, line.text)) and not line.is_row
 
 
 def _is_title(line: Line, title: str) -> bool:

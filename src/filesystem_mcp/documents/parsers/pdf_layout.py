@@ -6,21 +6,24 @@ import ctypes
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-_PRINTED_LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
+_FRAGMENT = re.compile(r"\S(?:[^\r\n]*\S)?")
 _SPACES = re.compile(r"(?<=\S) +(?=\S)")
 _BROKEN_WORD = re.compile("(?<!\\w)(\\w*)[\x02\ufffe](\\w*)")  # PDFium's marks for a hyphen at a line's end
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _LIST_ITEM = re.compile(r"[•◦▪‣●○■\uf0b7\uf0a7]|[-–*] |\(?(?:\d{1,3}|[a-z])[.)] ")
 _IDEOGRAPH = re.compile("[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]")
+_SYMBOL_FONT_BULLET = "\uf0b7"
 _CELL_BORDER = " | "
 
 # Distances are in ems.
 _MIN_COLUMN_GAP = 1.5
+_MAX_RAISE = 0.6
 _MAX_LINE_SPACING = 2.5
 _MIN_WRAPPED_WIDTH = 10
 _MIN_PROSE_WIDTH = 20
@@ -38,10 +41,14 @@ class Line:
     last_baseline: float
     """Lower than the first where PDFium has already joined two lines at a hyphen."""
 
+    @property
+    def is_row(self) -> bool:
+        return _CELL_BORDER in self.text
+
 
 def paragraphs(page: pdfium.PdfTextPage) -> list[Line]:
     text = _characters(page)
-    lines = [_measure(page, text, *match.span()) for match in _PRINTED_LINE.finditer(text)]
+    lines = _printed_lines(_measure(page, text, *match.span()) for match in _FRAGMENT.finditer(text))
     groups: list[list[Line]] = []
     for index, line in enumerate(lines):
         if groups and _wraps(lines[index - 1], line, lines[max(0, index - 3) : index + 2]):
@@ -92,18 +99,39 @@ def _measure(page: pdfium.PdfTextPage, text: str, start: int, end: int) -> Line:
     return Line(cells, size, box(start).left, box(end - 1).right, baseline(start), baseline(end - 1))
 
 
+def _printed_lines(fragments: Iterable[Line]) -> list[Line]:
+    """PDFium starts a new line at a superscript, and at a cell that is set a little higher."""
+    lines: list[Line] = []
+    for fragment in fragments:
+        line = lines[-1] if lines else None
+        em = max(line.size, fragment.size) if line else 0
+        if (
+            line
+            and abs(line.last_baseline - fragment.first_baseline) < em * _MAX_RAISE
+            and (gap := fragment.left - line.right) > -em
+        ):
+            line.text += (_CELL_BORDER if gap > em * _MIN_COLUMN_GAP else " ") + fragment.text
+            line.right, line.last_baseline = fragment.right, fragment.last_baseline
+        else:
+            lines.append(fragment)
+    return lines
+
+
 def _wraps(above: Line, line: Line, neighbours: list[Line]) -> bool:
     """Say whether `line` carries on from the one above because that one ran out of room."""
     em = line.size
+    is_below = 0 < above.last_baseline - line.first_baseline <= em * _MAX_LINE_SPACING
+    tops_next_column = line.left > above.right and line.text[0].islower()
     if (
         above.size != em
-        or not 0 < above.last_baseline - line.first_baseline <= em * _MAX_LINE_SPACING
-        or _CELL_BORDER in above.text
-        or _CELL_BORDER in line.text
+        or not (is_below or tops_next_column)
+        or above.is_row
+        or line.is_row
         or _LIST_ITEM.match(line.text)
     ):
         return False
-    margin = max(other.right for other in neighbours if other.left < above.right or other is above)
+    column = (other.right for other in neighbours if other.size == em and other.left < above.right)
+    margin = max(column, default=above.right)
     first_word = 1 if _IDEOGRAPH.match(line.text) else len(line.text.split()[0])
     if above.right + (first_word + 2) * em * _LETTER_WIDTH < margin:
         return False
@@ -131,4 +159,4 @@ def _mend(text: str, page_text: str) -> str:
 
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
-    return _BROKEN_WORD.sub(whole_word, text)
+    return _BROKEN_WORD.sub(whole_word, text).replace(_SYMBOL_FONT_BULLET, "•")
