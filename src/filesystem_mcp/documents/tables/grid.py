@@ -1,0 +1,86 @@
+"""The form that every format is read into: rows of text, held as CSV for DuckDB to load."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import chain
+
+from filesystem_mcp.documents.tables.layout import Layout, Row
+from filesystem_mcp.errors import Code, Failure
+
+MAX_COLUMNS = 2000
+SAMPLE_ROWS = 200
+PADDING = " \t\r\n\u00a0\u202f\u3000\ufeff"
+"""Taken off both ends of every cell."""
+
+
+@dataclass
+class Grid:
+    layout: Layout
+    body: memoryview
+    """The rows below the header, as UTF-8 CSV."""
+    width: int
+    sample: list[Row]
+    last_row: Row
+    separator: str = ","
+    newline: str = "\r\n"
+    is_ragged: bool = False
+    notes: list[str] = field(default_factory=list)
+    number_columns: set[int] = field(default_factory=set)
+    """Where the format itself stores numbers, so that a point is a decimal point."""
+    favours_point: bool = False
+    """Whether 1.234 is a decimal when nothing else in the table tells."""
+    reread: Callable[[], Grid] | None = None
+    """Set if `body` is the file as it came, which DuckDB may refuse. Reads it the slow, forgiving way."""
+
+    def __post_init__(self) -> None:
+        if self.width > MAX_COLUMNS:
+            raise Failure(
+                Code.TOO_LARGE, f"A table has {self.width:,} columns; the limit is {MAX_COLUMNS:,}."
+            )
+
+
+def from_rows(rows: Iterable[Row], find_layout: Callable[[list[Row]], Layout]) -> Grid:
+    """Make a grid of tidy `rows`, whose first few are shown to `find_layout`."""
+    rows = iter(rows)
+    head = take_head(rows)
+    layout = find_layout(head)
+    sample = head[layout.first_row :]
+    text = io.TextIOWrapper(io.BytesIO(), "utf-8", errors="replace", newline="")
+    writer = csv.writer(text)
+    widths, last_row = {len(layout.header)}, []
+    for row in chain(sample, rows):
+        if row:
+            writer.writerow(row)
+            widths.add(len(row))
+            last_row = row if any(row) else last_row
+    body = text.detach().getbuffer()
+    return Grid(layout, body, max(widths), sample, last_row, is_ragged=len(widths) > 1)
+
+
+def take_head(rows: Iterable[Row]) -> list[Row]:
+    """Return the leading rows: enough that have content to find a header and guess types."""
+    head: list[Row] = []
+    filled = 0
+    for row in rows:
+        head.append(row)
+        filled += any(row)
+        if filled == SAMPLE_ROWS:
+            break
+    return head
+
+
+def tidy(cells: Iterable[str]) -> Row:
+    return [cell.strip(PADDING) for cell in cells]
+
+
+def float_text(number: float) -> str:
+    """Write a float as a spreadsheet shows it: to 15 digits, which hides the noise in 0.1 + 0.2."""
+    if number.is_integer() and abs(number) <= 2**53:
+        return str(int(number))
+    text = f"{number:.15g}"
+    return format(Decimal(text), "f") if 1e-9 <= abs(number) < 1e-4 else text

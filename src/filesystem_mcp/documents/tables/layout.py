@@ -1,0 +1,115 @@
+"""Find the header among a table's leading rows, and name its columns."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from statistics import median_high
+
+from filesystem_mcp.documents.tables.spellings import kind_of
+
+Row = list[str]
+
+_MAX_TITLE_ROWS = 30
+_ROWS_TO_COMPARE = 20
+_YEAR = re.compile(r"(19|20)\d\d")
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: Row
+    """Empty if the table has none."""
+    first_row: int = 0
+    titles: list[Row] = field(default_factory=list)
+    """The rows with content above the header."""
+    is_printed: bool = True
+    """Whether it was laid out for people, so that it may hold blank rows, repeated headers and a total."""
+
+
+def find_layout(head: list[Row]) -> Layout:
+    filled = [index for index, row in enumerate(head) if any(row)]
+    if not filled:
+        return Layout([], len(head))
+    usual = median_high([count for row in head if (count := _count(row)) > 1] or [1])
+    leading = filled[:_MAX_TITLE_ROWS]
+    start = next((index for index in leading if not _is_title(head[index], usual)), filled[0])
+    start = next((index for index in leading if index > start and _outranks(head, index, start)), start)
+    if _is_data(head[start], head[start + 1 :]):
+        if start == filled[0] or _is_wide(head[start:], usual):
+            return Layout([], start, [row for row in head[:start] if any(row)])
+        start = filled[0]  # a list with a remark beside one entry
+    return Layout(head[start], start + 1, [row for row in head[:start] if any(row)])
+
+
+def column_names(header: Row, width: int) -> list[str]:
+    names = [" ".join(cell.replace("\0", " ").split()) for cell in header] + [""] * (width - len(header))
+    return unique(name or f"column_{number}" for number, name in enumerate(names, 1))
+
+
+def unique(names: Iterable[str]) -> list[str]:
+    """Number the repeats, without taking a name that another has. SQL ignores case."""
+    names = list(names)
+    taken = {name.lower() for name in names}
+    seen: Counter[str] = Counter()
+    result = []
+    for name in names:
+        key = name.lower()
+        seen[key] += 1
+        if seen[key] > 1:
+            while f"{key}_{seen[key]}" in taken:
+                seen[key] += 1
+            name = f"{name}_{seen[key]}"
+            taken.add(name.lower())
+        result.append(name)
+    return result
+
+
+def column(rows: Iterable[Row], index: int) -> list[str]:
+    """Return the cells of one column that have content."""
+    return [row[index] for row in rows if index < len(row) and row[index]]
+
+
+def _count(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+def _is_wide(rows: list[Row], usual: int) -> bool:
+    return sum(_count(row) >= usual for row in rows) > 1
+
+
+def _is_title(row: Row, usual: int) -> bool:
+    cells = [cell for cell in row if cell]
+    if len(row) == usual == 2 and not row[0]:  # the header of an index and one column
+        return False
+    is_comment = cells[0].startswith("# ") and len(cells) != usual
+    is_field = len(cells) == 2 and cells[0].endswith(":") and not cells[1].endswith(":")
+    return 2 * len(cells) <= usual or is_comment or is_field
+
+
+def _outranks(head: list[Row], index: int, start: int) -> bool:
+    """Whether the row at `index` is the header, and those from `start` are details or group names."""
+    row = head[index]
+    if _count(row) <= max(map(_count, head[start:index])) or any(kind_of(cell) for cell in row if cell):
+        return False
+    below = head[index + 1 :]
+    stands_apart = not any(head[index - 1]) and len(head[start]) < len(row)
+    return stands_apart or any(cell and _kind_of_column(below, at) for at, cell in enumerate(row))
+
+
+def _is_data(row: Row, below: list[Row]) -> bool:
+    """Whether `row` has numbers and dates just where the rows below do. Years can head columns."""
+    verdicts = []
+    for index, cell in enumerate(row):
+        if cell and (kind := _kind_of_column(below, index)):
+            if kind_of(cell) not in (kind, "missing"):
+                return False
+            verdicts.append(not _YEAR.fullmatch(cell) or all(map(_YEAR.fullmatch, column(below, index))))
+    return any(verdicts)
+
+
+def _kind_of_column(rows: list[Row], index: int) -> str | None:
+    kinds = Counter(map(kind_of, column(rows, index)[:_ROWS_TO_COMPARE]))
+    del kinds["missing"]
+    return kinds.most_common(1)[0][0] if kinds else None

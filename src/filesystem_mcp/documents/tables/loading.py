@@ -1,0 +1,189 @@
+"""Load a grid as text, set aside the rows that are not data, and publish it as a typed view."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import duckdb
+
+from filesystem_mcp.documents.tables.catalog import Entry
+from filesystem_mcp.documents.tables.column_types import Typed, Typist, tidy_cell
+from filesystem_mcp.documents.tables.database import Database, identifier, literal
+from filesystem_mcp.documents.tables.grid import Grid
+from filesystem_mcp.documents.tables.layout import Row, column_names
+from filesystem_mcp.documents.tables.spellings import COMMA_NUMBER, POINT_NUMBER, kind_of
+from filesystem_mcp.errors import Code, Failure
+
+_MAX_ROW_SIZE = 2**22
+_TOTAL = re.compile(r"(grand |sub-?)?(totals?|totale|totaal|sum|summe|gesamt|gesamtsumme):?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Loaded:
+    columns: dict[str, str]
+    """The type of each column that was loaded."""
+    notes: list[str]
+
+
+def load(db: Database, entry: Entry, is_wanted: Callable[[str], bool]) -> Loaded:
+    """Create `entry`'s view. Copying cells is the main cost, so only wanted columns are in it."""
+    try:
+        return _Loader(db, entry, is_wanted).load()
+    except _Unreadable as error:
+        if not entry.grid.reread:
+            raise Failure(
+                Code.INVALID_INPUT, f"This table can't be read: {error}", path=entry.source
+            ) from None
+    entry.grid = entry.grid.reread()
+    return load(db, entry, is_wanted)
+
+
+class _Unreadable(Exception):
+    pass
+
+
+class _Loader:
+    def __init__(self, db: Database, entry: Entry, is_wanted: Callable[[str], bool]) -> None:
+        self._db, self._entry, self._grid = db, entry, entry.grid
+        self._table = f"cells.{identifier(entry.name)}"
+        self._notes = list(self._grid.notes)
+        self._names = column_names(self._grid.layout.header, self._grid.width)
+        header = self._grid.layout.header
+        self._unnamed = [index for index in range(self._grid.width) if not any(header[index : index + 1])]
+        self._may_have_total = self._grid.layout.is_printed and _looks_like_total(self._grid.last_row)
+        self._indexes = [
+            index
+            for index, name in enumerate(self._names)
+            if is_wanted(name) or index in self._unnamed or self._may_have_total
+        ] or [0]
+
+    def load(self) -> Loaded:
+        self._copy_cells()
+        self._note_layout()
+        self._drop_empty_columns()
+        if self._may_have_total:
+            self._set_total_aside()
+        typed = self._type_columns(self._grid)
+        select = ", ".join(f"{it.expression} AS {identifier(self._names[at])}" for at, it in typed.items())
+        for name in (self._entry.name, *self._entry.aliases):
+            self._db.execute(f"CREATE VIEW {identifier(name)} AS SELECT {select} FROM {self._table}")
+        self._notes += [
+            f"{identifier(self._names[at])} {note}" for at, it in typed.items() for note in it.notes
+        ]
+        return Loaded({self._names[at]: it.type for at, it in typed.items()}, self._notes)
+
+    def _type_columns(self, grid: Grid) -> dict[int, Typed]:
+        return {index: Typist(self._db, self._table, grid, index).decide() for index in self._indexes}
+
+    def _copy_cells(self) -> None:
+        grid, layout = self._grid, self._grid.layout
+        cells = [tidy_cell(grid, f"file.c{index}") for index in range(grid.width)]
+        select = ", ".join(f"c{index}" for index in self._indexes)
+        furniture = (
+            [layout.header, *layout.titles] if layout.is_printed and sum(map(bool, layout.header)) > 1 else []
+        )
+        repeats = " OR ".join(_equals(cells, row) for row in furniture) or "false"
+        has_content = _has_content(cells) if layout.is_printed else "true"
+        columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(grid.width))
+        with self._db.serving(grid.body) as url:
+            # DuckDB can't pad short rows in parallel if a cell holds a line break.
+            source = (
+                f"read_csv('{url}', auto_detect = false, header = false, columns = {{{columns}}}, "
+                f"delim = {literal(grid.separator)}, quote = '\"', escape = '\"', strict_mode = true, "
+                f"new_line = {grid.newline!r}, "  # or it would go by the first one, even inside quotes
+                f"null_padding = {grid.is_ragged}, parallel = {bool(grid.reread) and not grid.is_ragged}, "
+                f"max_line_size = {_MAX_ROW_SIZE}, buffer_size = {2 * _MAX_ROW_SIZE})"
+            )
+            try:
+                self._db.execute(
+                    f"CREATE TABLE {self._table} AS SELECT {select}, {repeats} AS is_repeat "
+                    f"FROM {source} AS file WHERE {has_content}"
+                )
+            except (
+                duckdb.InvalidInputException,
+                duckdb.ConversionException,
+                duckdb.NotImplementedException,
+            ) as error:
+                is_long = "Maximum line size" in str(error)
+                reason = (
+                    f"a row is over {_MAX_ROW_SIZE // 2**20} MiB."
+                    if is_long
+                    else str(error).partition("\n")[0]
+                )
+                raise _Unreadable(reason) from None
+
+    def _note_layout(self) -> None:
+        layout = self._grid.layout
+        if layout.titles:
+            self._notes.append(
+                f"Left out {len(layout.titles)} row(s) above the table: {_show(*layout.titles)}."
+            )
+        if not layout.header:
+            self._notes.append("There is no header row, so the columns are numbered.")
+        if repeats := self._db.value(f"DELETE FROM {self._table} WHERE is_repeat"):
+            self._notes.append(f"Left out {repeats:,} row(s) that repeat the header.")
+
+    def _drop_empty_columns(self) -> None:
+        for index in self._unnamed:
+            count = self._db.value(f"SELECT count({tidy_cell(self._grid, f'c{index}')}) FROM {self._table}")
+            if not count and len(self._indexes) > 1:
+                self._indexes.remove(index)
+            elif count and 0 < len(self._grid.layout.header) <= index:
+                self._notes.append(
+                    f"{count:,} row(s) have more cells than the header, kept in {self._names[index]}. "
+                    "If a cell holds an unquoted separator, those after it are in the wrong columns."
+                )
+
+    def _set_total_aside(self) -> None:
+        """Leave out a last row called Total if it is the sum of the rest: it would double every sum."""
+        row = self._grid.last_row
+        last = self._db.value(f"SELECT max(rowid) FROM {self._table}")
+        if last is None:
+            return
+        self._db.execute(f"BEGIN; DELETE FROM {self._table} WHERE rowid = {last}")
+        grid = replace(self._grid, sample=[other for other in self._grid.sample if other != row])
+        if any(self._sums_to(it, row[at]) for at, it in self._type_columns(grid).items() if at < len(row)):
+            self._db.execute("COMMIT")
+            self._grid = grid
+            self._notes.append(f"Left out the last row, which totals the others: {_show(row)}.")
+        else:
+            self._db.execute("ROLLBACK")
+            self._notes.append(
+                f"The last row is counted as data, since it is not the others' sum: {_show(row)}."
+            )
+
+    def _sums_to(self, column: Typed, cell: str) -> bool:
+        readings = [it.convert(literal(cell)) for it in (POINT_NUMBER, COMMA_NUMBER) if it.fits(cell)]
+        return column.type.startswith(("BIGINT", "DECIMAL", "DOUBLE")) and any(
+            self._db.value(
+                f"SELECT abs(sum({column.expression}) - CAST({it} AS DOUBLE)) < 0.011 FROM {self._table}"
+            )
+            for it in readings
+        )
+
+
+def _has_content(cells: list[str]) -> str:
+    return (
+        f"CASE WHEN file.c0 BETWEEN '!' AND '~' THEN true ELSE coalesce({', '.join(cells)}) IS NOT NULL END"
+    )
+
+
+def _equals(cells: list[str], row: Row) -> str:
+    """SQL for whether a row is `row`. The first test is a cheap one that most rows fail."""
+    wanted = (row + [""] * len(cells))[: len(cells)]
+    at = next((index for index, text in enumerate(wanted) if text), 0)
+    texts = ", ".join(literal(text) if text else "NULL" for text in wanted)
+    same = f"[{', '.join(cells)}] IS NOT DISTINCT FROM [{texts}]"
+    return f"CASE WHEN contains(file.c{at}, {literal(wanted[at])}) THEN {same} ELSE false END"
+
+
+def _looks_like_total(row: Row) -> bool:
+    labels = [cell for cell in row if cell and not kind_of(cell)]
+    return len(labels) == 1 and _TOTAL.fullmatch(labels[0]) is not None
+
+
+def _show(*rows: Row) -> str:
+    text = " / ".join(", ".join(filter(None, row)) for row in rows)
+    return repr(text if len(text) <= 200 else text[:200] + "…")
