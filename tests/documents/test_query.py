@@ -121,6 +121,8 @@ def test_a_column_is_typed_only_if_it_has_one_meaning(cells, sql_type, shown, no
         ("shop,2023\nx,5\n", ["shop", "2023"], [["x", "5"]]),
         ("price\n1,5\n2,5\n", ["price"], [["1.5"], ["2.5"]]),
         ("a,b\nShell,2\nTotal,7\n", ["a", "b"], [["Shell", "2"], ["Total", "7"]]),
+        ("name\nLee, Al\nDoe, Jo\nCher\n", ["name"], [["Lee, Al"], ["Doe, Jo"], ["Cher"]]),
+        ("007,a\n010,b\n", ["column_1", "column_2"], [["007", "a"], ["010", "b"]]),
         ("a,b\n", ["a", "b"], []),
     ],
 )
@@ -138,6 +140,13 @@ def test_a_big_file_reads_like_a_small_one(encoding, tail):
     sql = "SELECT DISTINCT * FROM data ORDER BY ALL"
     big = query(f"Stock\n{HEADER}{plain * (HEAD_SIZE // 50)}{tail}".encode(encoding), sql)
     assert big.rows == query(f"Stock\n{HEADER}{plain}{tail}".encode(encoding), sql).rows
+
+
+@pytest.mark.parametrize("top", ["", "k,n\n", "k,n\r\n"])
+@pytest.mark.parametrize(("first", "then"), [("\n", "\r\n"), ("\r\n", "\n"), ("\r\n", "\r\n"), ("\n", "\r")])
+def test_line_endings_cost_a_big_file_no_row(top, first, then):
+    text = top + f'"a\nb",1{first}' + f"x,1{first}" * HEAD_SIZE + f"y,1{then}" * 9
+    assert query(text, "SELECT count(*), sum(#2) FROM data").rows == [[str(HEAD_SIZE + 10)] * 2]
 
 
 def test_other_encodings_are_named():

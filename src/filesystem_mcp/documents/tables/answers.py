@@ -20,6 +20,7 @@ from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.text.decoding import Decoder
 
 _SAMPLE_ROWS = 3
+_ROWS_TO_COUNT = 20_000  # past this, running the query again to count is quicker
 _MAX_CELL_LENGTH = 100_000
 _MAX_PAGE_LENGTH = 10_000_000
 _MAX_MESSAGE_LENGTH = 4000
@@ -87,8 +88,10 @@ def _page(db: Database, sql: str, skip: int, limit: int) -> Result:
             notes.add(f"Cells are cut at {_MAX_CELL_LENGTH:,} characters; substr gives the rest.")
         if (length := length + sum(lengths) + len(lengths)) > _MAX_PAGE_LENGTH:
             break
-    has_more = next(stream, None) is not None
-    total = db.value(f"SELECT count(*) FROM {source}") if has_more else skipped + len(rows)
+    rest = sum(1 for _ in islice(stream, _ROWS_TO_COUNT))
+    total = (
+        skipped + len(rows) + rest if rest < _ROWS_TO_COUNT else db.value(f"SELECT count(*) FROM {source}")
+    )
     return Result(names, rows, total, list(notes))
 
 

@@ -100,7 +100,8 @@ class Typist:
             return Typed("BOOLEAN", spelling.convert(self._cell), self._notes)
         if spelling is spellings.INSTANT:
             self._notes.append("is in UTC.")
-        sql_type = "TIMESTAMP" if self._first(f"contains({self._cell}, ':')") else "DATE"
+        has_time = spelling is not spellings.PLAIN_DATE and self._first(f"contains({self._cell}, ':')")
+        sql_type = "TIMESTAMP" if has_time else "DATE"
         return Typed(sql_type, f"CAST({spelling.convert(self._cell)} AS {sql_type})", self._notes)
 
     def _doubt(self, spelling: Spelling, other: Spelling) -> str | None:
@@ -160,14 +161,11 @@ class Typist:
         best = max(spellings.SPELLINGS, key=lambda it: sum(map(it.fits, self._sample)))
         misfits = [cell for cell in self._sample if not best.fits(cell)]
         misfit = misfits[0] if misfits else misfit
-        if (
-            not self._sample
-            or misfit is None
-            or 2 * len(misfits) > len(self._sample)
-            or misfit.lstrip("+").isdigit()
-        ):
+        if not self._sample or misfit is None or 2 * len(misfits) > len(self._sample):
             return None
-        return f"{misfit[:60]!r} is not a {best.kind} like the others. TRY_CAST converts those that are plain"
+        if misfit.lstrip("+").isdigit():
+            return None
+        return f"{misfit[:60]!r} is not a {best.kind} like the others"
 
     def _as_text(self, reason: str | None) -> Typed:
         notes = [f"stays text, and sorts as text: {reason}."] if reason else []

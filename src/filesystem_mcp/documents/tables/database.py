@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import duckdb
-from fsspec import AbstractFileSystem
+from fsspec import AbstractFileSystem  # type: ignore[import-untyped]
 
 _MAX_THREADS = 4
 _SETTINGS: dict[str, Any] = {
@@ -62,7 +62,7 @@ class Database:
 
 @contextmanager
 def connect(memory: int) -> Iterator[Database]:
-    limits = {"memory_limit": f"{memory}B", "threads": min(os.cpu_count() or 1, _MAX_THREADS)}
+    limits: dict[str, Any] = {"memory_limit": f"{memory}B", "threads": min(os.cpu_count() or 1, _MAX_THREADS)}
     try:
         with duckdb.connect(config=_SETTINGS | limits) as connection:
             yield Database(connection)

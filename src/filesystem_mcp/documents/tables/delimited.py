@@ -72,18 +72,20 @@ def _read_as_is(data: bytes | bytearray) -> Grid | None:
     layout = find_layout(head)
     above = _Records(text, separator)
     list(islice(above, layout.first_row))
-    start = len("".join(above.lines[: above.position]).encode(errors="surrogateescape"))
-    start += len(BOM.encode()) if text.startswith(BOM) else 0
+    skipped = BOM * text.startswith(BOM) + "".join(above.lines[: above.position])
+    start = len(skipped.removesuffix("\n").removesuffix("\r").encode(errors="surrogateescape"))
     sample = head[layout.first_row :]
     widths = {len(row) for row in (layout.header, *sample) if row}
     tail = data[-HEAD_SIZE:].decode(errors="replace").rstrip(PADDING + separator).rpartition("\n")[2]
     last_row = next(iter(_Records(tail, separator)), [])
     if not widths or (len(widths) > 1 and len(layout.header) < max(widths)):
         return None
-    body = memoryview(data)[start:]
+    if above.position:
+        body = memoryview(data)[start:]
+    else:
+        body = memoryview((b"\r\n" if "\r\n" in text else b"\n") + data[start:])
     grid = Grid(layout, body, max(widths), sample, last_row, separator, is_ragged=len(widths) > 1)
     grid.favours_point = separator == ","
-    grid.newline = "\r\n" if records.lines[records.position - 1].endswith("\r\n") else "\n"
     return grid
 
 
@@ -137,7 +139,8 @@ def _find_separator(text: str) -> str:
         # One column of "12,5" or of prose has commas too, but none in its header.
         splits_header = first is rows[0] or (agreeing > 1 and not any(kind_of(cell) for cell in first))
         splits_values = all(kind_of(separator.join(row)) for row in rows[1:]) and first is not rows[0]
-        if splits_values or not (splits_header or 2 * agreeing >= len(rows) > 2):
+        is_prose = first is not rows[0] and len(rows[1]) <= 2 and text.count(", ") == text.count(separator)
+        if splits_values or is_prose or not (splits_header or 2 * agreeing >= len(rows) > 2):
             return 0, 0, 0
         return agreeing + widths.total() - len(records.stray_quotes), splits_header, width > 2
 

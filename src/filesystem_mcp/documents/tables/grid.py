@@ -22,12 +22,11 @@ PADDING = " \t\r\n\u00a0\u202f\u3000\ufeff"
 class Grid:
     layout: Layout
     body: memoryview
-    """The rows below the header, as UTF-8 CSV."""
+    """UTF-8 CSV: a blank line, from which DuckDB learns the line ending, then the rows below the header."""
     width: int
     sample: list[Row]
     last_row: Row
     separator: str = ","
-    newline: str = "\r\n"
     is_ragged: bool = False
     notes: list[str] = field(default_factory=list)
     number_columns: set[int] = field(default_factory=set)
@@ -52,7 +51,9 @@ def from_rows(rows: Iterable[Row], find_layout: Callable[[list[Row]], Layout]) -
     sample = head[layout.first_row :]
     text = io.TextIOWrapper(io.BytesIO(), "utf-8", errors="replace", newline="")
     writer = csv.writer(text)
-    widths, last_row = {len(layout.header)}, []
+    writer.writerow([])
+    widths = {len(layout.header)}
+    last_row: Row = []
     for row in chain(sample, rows):
         if row:
             writer.writerow(row)

@@ -94,7 +94,7 @@ def _outranks(head: list[Row], index: int, start: int) -> bool:
     if _count(row) <= max(map(_count, head[start:index])) or any(kind_of(cell) for cell in row if cell):
         return False
     below = head[index + 1 :]
-    stands_apart = not any(head[index - 1]) and len(head[start]) < len(row)
+    stands_apart = not any(head[index - 1]) and _count(head[start]) <= 2
     return stands_apart or any(cell and _kind_of_column(below, at) for at, cell in enumerate(row))
 
 

@@ -90,9 +90,8 @@ class _Loader:
         with self._db.serving(grid.body) as url:
             # DuckDB can't pad short rows in parallel if a cell holds a line break.
             source = (
-                f"read_csv('{url}', auto_detect = false, header = false, columns = {{{columns}}}, "
+                f"read_csv('{url}', auto_detect = false, header = true, columns = {{{columns}}}, "
                 f"delim = {literal(grid.separator)}, quote = '\"', escape = '\"', strict_mode = true, "
-                f"new_line = {grid.newline!r}, "  # or it would go by the first one, even inside quotes
                 f"null_padding = {grid.is_ragged}, parallel = {bool(grid.reread) and not grid.is_ragged}, "
                 f"max_line_size = {_MAX_ROW_SIZE}, buffer_size = {2 * _MAX_ROW_SIZE})"
             )

@@ -31,6 +31,7 @@ MISSING = Spelling(
     r"(?i:#?n/?a|n\.a\.|nan|null|none|\\N|#(?:div/0!|name\?|null!|num!|ref!|value!))|-{1,3}|–|—",
     "NULL",
 )
+DIGITS = Spelling("number", r"\d+", "NULL")
 BOOLEAN = Spelling("boolean", "(?i:true|false)", "CAST({} AS BOOLEAN)")
 
 _SPACES = " \u00a0\u202f\u2009"
@@ -106,6 +107,7 @@ def _date(first: str, second: str, as_iso: str) -> Spelling:
     return Spelling("date", pattern, f"CAST(try_strptime({text}, {_FORMATS}) AS TIMESTAMP)")
 
 
+PLAIN_DATE = Spelling("date", _ISO, "TRY_CAST({} AS DATE)")
 ISO_DATE = Spelling("date", rf"{_ISO}(?:[T ]{_CLOCK})?", "TRY_CAST({} AS TIMESTAMP)")
 INSTANT = Spelling(
     "date",
@@ -123,6 +125,7 @@ SPELLINGS = (
     PLAIN_COMMA_NUMBER,
     POINT_NUMBER,
     COMMA_NUMBER,
+    PLAIN_DATE,
     ISO_DATE,
     INSTANT,
     DAY_FIRST,
@@ -134,5 +137,5 @@ SPELLINGS = (
 def kind_of(cell: str) -> str | None:
     """Return what a cell looks like by itself, or `None` for text."""
     return next(
-        (spelling.kind for spelling in (*SPELLINGS, SHORT_YEAR, MISSING) if spelling.fits(cell)), None
+        (spelling.kind for spelling in (*SPELLINGS, DIGITS, SHORT_YEAR, MISSING) if spelling.fits(cell)), None
     )

@@ -40,6 +40,9 @@ def read(data: bytes) -> dict[str, Grid]:
             Code.INVALID_INPUT, "This workbook is encrypted.", "Save a copy without the password."
         ) from None
     except CalamineError as error:
+        if "Cell limit exceeded" in str(error):
+            hint = "Look for a stray cell far from the data: Ctrl+End goes to it."
+            raise Failure(Code.TOO_LARGE, "A sheet spans more cells than can be held.", hint) from None
         raise Failure(Code.INVALID_INPUT, f"This is damaged, encrypted or not a workbook: {error}.") from None
     return grids
 
