@@ -180,6 +180,11 @@ def test_sheets_and_files_join():
     ]
 
 
+def test_a_sheet_of_notes_and_numbers_typed_as_text_change_nothing():
+    book = workbook(About=[["Read me"]], Stock=[["price", "qty"], ["12,5", 3], ["1,25", "1.200"]])
+    assert query({"a.xlsx": book}, "SELECT sum(price), sum(qty) FROM data").rows == [["13.75", "1203"]]
+
+
 def test_pages_fit_together_despite_ties():
     text = "n\n" + "".join(f"{n}\n" for n in range(250))
     pages = [query(text, "SELECT n FROM data GROUP BY n ORDER BY n % 2", skip=skip) for skip in (0, 100, 200)]

@@ -18,7 +18,7 @@ _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*(<(\?xml|!doctype|html|table)|%PDF-)", re.IGNORECASE)
 
 
-@dataclass
+@dataclass(eq=False)
 class Entry:
     source: str
     sheet: str | None
@@ -46,6 +46,8 @@ def read_tables(files: list[tuple[str, bytearray]], decoder: Decoder) -> list[En
         written = [entry.sheet] if entry.sheet else []
         if sum(other.source == entry.source for other in entries) == 1:
             written.append(entry.stem)
+        if len(files) == 1 and [other for other in entries if other.grid.width > 1] == [entry]:
+            written.append("data")  # the other sheets are notes
         for alias in (*written, *map(_plain, written)):
             if alias and alias.lower() not in taken and _is_only(entry, alias, entries):
                 taken.add(alias.lower())

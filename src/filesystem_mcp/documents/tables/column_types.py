@@ -115,10 +115,10 @@ class Typist:
 
     def _decimal_mark(self, example: str) -> Spelling | None:
         """Tell how to read 1.234 or 1,234 from the way the table writes its other numbers."""
-        if self._index in self._grid.number_columns and "." in example:
+        if self._index in self._grid.fraction_columns and "." in example:
             return POINT_NUMBER
         used = set()
-        for index in set(range(self._grid.width)) - self._grid.number_columns:
+        for index in set(range(self._grid.width)) - self._grid.fraction_columns:
             values = _values(self._grid, index)
             fitting = [it for it in (POINT_NUMBER, COMMA_NUMBER) if all(map(it.fits, values))]
             if len(fitting) == 1:

@@ -140,6 +140,7 @@ def _find_separator(text: str) -> str:
         splits_header = first is rows[0] or (agreeing > 1 and not any(kind_of(cell) for cell in first))
         splits_values = all(kind_of(separator.join(row)) for row in rows[1:]) and first is not rows[0]
         is_prose = first is not rows[0] and len(rows[1]) <= 2 and text.count(", ") == text.count(separator)
+        is_prose = is_prose and not any(kind_of(cell) for cell in rows[-1])
         if splits_values or is_prose or not (splits_header or 2 * agreeing >= len(rows) > 2):
             return 0, 0, 0
         return agreeing + widths.total() - len(records.stray_quotes), splits_header, width > 2

@@ -29,8 +29,8 @@ class Grid:
     separator: str = ","
     is_ragged: bool = False
     notes: list[str] = field(default_factory=list)
-    number_columns: set[int] = field(default_factory=set)
-    """Where the format itself stores numbers, so that a point is a decimal point."""
+    fraction_columns: set[int] = field(default_factory=set)
+    """Where the format itself stores fractions, so that a point is a decimal point."""
     favours_point: bool = False
     """Whether 1.234 is a decimal when nothing else in the table tells."""
     reread: Callable[[], Grid] | None = None
@@ -77,6 +77,10 @@ def take_head(rows: Iterable[Row]) -> list[Row]:
 
 def tidy(cells: Iterable[str]) -> Row:
     return [cell.strip(PADDING) for cell in cells]
+
+
+def is_fraction(value: object) -> bool:
+    return isinstance(value, float) and not value.is_integer()
 
 
 def float_text(number: float) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from filesystem_mcp.documents.tables.grid import PADDING, Grid, float_text, from_rows
+from filesystem_mcp.documents.tables.grid import PADDING, Grid, float_text, from_rows, is_fraction
 from filesystem_mcp.documents.tables.layout import Layout, Row
 from filesystem_mcp.errors import Code, Failure
 
@@ -14,7 +14,7 @@ _CONTENT = re.compile(r"[^\s\ufeff\x1a]")
 
 def read(text: str) -> Grid:
     columns: dict[str, int] = {}
-    number_columns: set[int] = set()
+    fraction_columns: set[int] = set()
 
     def as_row(record: object) -> Row:
         fields = record if isinstance(record, dict) else {"value": record}
@@ -22,13 +22,13 @@ def read(text: str) -> Grid:
         for key, value in fields.items():
             index = columns.setdefault(key, len(columns))
             cells[index] = _text(value)
-            if isinstance(value, float):
-                number_columns.add(index)
+            if is_fraction(value):
+                fraction_columns.add(index)
         return [cells.get(index, "") for index in range(max(cells, default=0) + 1)]
 
     grid = from_rows(map(as_row, _records(text)), lambda _: Layout([], is_printed=False))
     header = [key.encode(errors="replace").decode() for key in columns]
-    return replace(grid, layout=Layout(header, is_printed=False), number_columns=number_columns)
+    return replace(grid, layout=Layout(header, is_printed=False), fraction_columns=fraction_columns)
 
 
 def _records(text: str) -> Iterator[object]:

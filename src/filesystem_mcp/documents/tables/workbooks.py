@@ -15,7 +15,7 @@ from python_calamine import (
 )
 
 from filesystem_mcp.documents.archives import check_unpacked_size
-from filesystem_mcp.documents.tables.grid import Grid, float_text, from_rows, tidy
+from filesystem_mcp.documents.tables.grid import Grid, float_text, from_rows, is_fraction, tidy
 from filesystem_mcp.documents.tables.layout import Row, find_layout
 from filesystem_mcp.errors import Code, Failure
 
@@ -48,15 +48,15 @@ def read(data: bytes) -> dict[str, Grid]:
 
 
 def _read_sheet(sheet: CalamineSheet) -> Grid:
-    number_columns: set[int] = set()
+    fraction_columns: set[int] = set()
 
     def rows() -> Iterator[Row]:
         for cells in sheet.iter_rows(preserve_errors=True):
-            number_columns.update(index for index, cell in enumerate(cells) if isinstance(cell, float))
+            fraction_columns.update(index for index, cell in enumerate(cells) if is_fraction(cell))
             yield tidy(map(_text, cells))
 
     grid = from_rows(rows(), find_layout)
-    grid.number_columns = number_columns
+    grid.fraction_columns = fraction_columns
     return grid
 
 
