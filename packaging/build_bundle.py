@@ -3,11 +3,14 @@
 import argparse
 import hashlib
 import json
+import re
 import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BUNDLE = ROOT / "packaging" / "bundle"
+# uv resolves for every Python that a project allows, and the pins need not fit them all.
+PYTHON = "==3.12.*"
 
 
 def contents() -> dict[str, bytes]:
@@ -27,6 +30,7 @@ def pinned_project() -> str:
     lines = (ROOT / "constraints.txt").read_text(encoding="utf-8").splitlines()
     pins = [pin for line in lines if (pin := line.partition("#")[0].strip())]
     project = (ROOT / "pyproject.toml").read_text(encoding="utf-8")
+    project = re.sub(r"(?m)^requires-python = .*", f'requires-python = "{PYTHON}"', project)
     return f"{project}\n[tool.uv]\nconstraint-dependencies = {json.dumps(pins, indent=4)}\n"
 
 

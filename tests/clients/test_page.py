@@ -100,7 +100,7 @@ def test_the_source_starts_as_this_checkout_and_takes_other_forms(page):
         "https://example.com/a/b": "git+https://example.com/a/b",
         "git@example.com:a/b.git": "git+ssh://git@example.com/a/b.git",
         "https://example.com/a.whl": "https://example.com/a.whl",
-        "C:\\C# [old]\\a": "file:///C:/C%23%20%5Bold%5D/a",
+        "C:\\$a [old]\\a": "file:///C:/%24a%20%5Bold%5D/a",
     }.items():
         page.fill("#source", typed)
         assert shown(page)["args"][1] == expected
@@ -114,6 +114,7 @@ def test_the_source_starts_as_this_checkout_and_takes_other_forms(page):
         ("#folders", "C:docs", "not an absolute path"),
         ("#folders", "/a\nC:\\b", "two systems"),
         ("#folders", "/a/${HOME}", "VS Code would take “${HOME}”"),
+        ("#source", "/C#/copy", "Move your copy"),
         ("#source", "filesystem-mcp", "where to install from"),
     ],
 )
