@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import re
 import sys
 from pathlib import Path
@@ -19,6 +20,8 @@ _NOT_UNICODE = re.compile("[\ud800-\udfff]")
 
 def set_up(client: str, arguments: list[str], *, write: bool) -> str:
     """Return what to print: the configuration alone or, with `write`, what was done with it."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # on Windows, a pipe gets a code page that no client reads
     chosen = CLIENTS.get(client)
     if chosen is None:
         raise StartupError(f"--setup doesn't know {client!r}. Choose one of: {', '.join(CLIENTS)}.")
