@@ -44,7 +44,12 @@ class Failure(Exception):
         return Failure, (self.code, self.message, self.suggestion, self.path)
 
     def as_data(self) -> dict[str, str]:
-        fields = {"code": self.code, "message": self.message, "path": self.path, "suggestion": self.suggestion}
+        fields = {
+            "code": self.code,
+            "message": self.message,
+            "path": self.path,
+            "suggestion": self.suggestion,
+        }
         return {name: str(value) for name, value in fields.items() if value is not None}
 
 

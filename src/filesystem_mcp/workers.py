@@ -92,7 +92,9 @@ class Pool:
                 try:
                     if process is None or process.poll() is not None:
                         _dismiss(process)
-                        process = subprocess.Popen(self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+                        process = subprocess.Popen(
+                            self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+                        )
                     succeeded, value = _exchange(process, task)
                 except (OSError, EOFError, pickle.UnpicklingError):
                     _dismiss(process)

@@ -1,0 +1,123 @@
+"""Which names are denied, and which can be read but not written."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from enum import Enum, IntEnum, auto
+
+from filesystem_mcp.globs import PatternSet, expand_braces, translate
+from filesystem_mcp.sandbox.location import Location
+from filesystem_mcp.sandbox.names import fold
+
+SECRETS = (
+    *(".env", ".env.*", ".npmrc", ".pypirc", ".netrc", ".pgpass", ".git-credentials", ".mcpregistry_*_token"),
+    *(".aws/credentials", ".aws/config", ".kube/config", ".docker/config.json", ".ssh/**", ".gnupg/**"),
+    *("*.pem", "*.key", "*.p12", "*.pfx", "*.crt", "*.cer"),
+    *("*id_rsa*", "*id_dsa*", "*id_ed25519*", "*id_ecdsa*"),
+)
+SAMPLES = (".env.example", ".env.sample", ".env.template")
+WRITE_PROTECTED = (
+    *(".git", ".git/**"),
+    *(".mcp.json", ".vscode/mcp.json", ".vs/mcp.json", ".cursor/mcp.json", "claude_desktop_config.json"),
+)
+TEMPORARY_PREFIX = ".filesystem-mcp-tmp-"
+
+
+class Protection(IntEnum):
+    NONE = 0
+    READ_ONLY = 1
+    DENIED = 2
+
+
+class _Rule(Enum):
+    DENY = auto()
+    ALLOW = auto()
+    SECRET = auto()
+    SECRET_UNLESS_SAMPLE = auto()
+    SAMPLE = auto()
+    WRITE_PROTECT = auto()
+    LEADS_TO_PROTECTED = auto()
+
+
+class Policy:
+    """Patterns ignore case and Unicode form, since many volumes do. `private` places are the server's own."""
+
+    def __init__(
+        self,
+        *,
+        deny: Sequence[str] = (),
+        allow: Sequence[str] = (),
+        defaults: bool = True,
+        private: Iterable[Location] = (),
+    ) -> None:
+        globs = {_Rule.DENY: [*deny, TEMPORARY_PREFIX + "*"], _Rule.ALLOW: list(allow)}
+        if defaults:
+            globs[_Rule.SECRET] = [glob for glob in SECRETS if glob != ".env.*"]
+            globs[_Rule.SECRET_UNLESS_SAMPLE] = [".env.*"]
+            globs[_Rule.SAMPLE] = list(SAMPLES)
+            globs[_Rule.WRITE_PROTECT] = list(WRITE_PROTECTED)
+        rules = [(rule, form) for rule, group in globs.items() for glob in group for form in _forms(glob)]
+        rules += [
+            (_Rule.LEADS_TO_PROTECTED, glob[:index])
+            for rule, glob in rules
+            if rule is not _Rule.ALLOW
+            for index, character in enumerate(glob)
+            if character == "/" and glob[:index].strip("*/")
+        ]
+        for location in private:
+            literal = "".join(c if c == "/" else "\\" + c for c in fold(_slashed(location)))
+            rules += [(_Rule.DENY, literal), (_Rule.DENY, literal + "/**")]
+        self._rules = [rule for rule, _ in rules]
+        self._patterns = PatternSet(
+            (translate(glob, anchored=os.path.isabs(glob)) for _, glob in rules), fold
+        )
+
+    def protection(self, location: Location, root_depth: int) -> Protection:
+        """Judge `location`. What is in a denied folder is denied too, if that folder is below the root."""
+        path = _slashed(location)
+        own = self._matching(path)
+        verdict = _judge(own)
+        for name in reversed(location[root_depth + 1 :]):
+            path = path[: -len(name) - 1]
+            if _judge(self._matching(path) | (own & {_Rule.ALLOW})) is Protection.DENIED:
+                return Protection.DENIED
+        return verdict
+
+    def protected_in(self, folder: Location, names: Sequence[str]) -> dict[str, Protection]:
+        """Judge the entries of a folder that isn't itself denied. Unprotected ones are left out."""
+        hits = self._patterns.select(_slashed(folder).rstrip("/") + "/", names)
+        verdicts = {name: _judge({self._rules[i] for i in found}) for name, found in hits.items()}
+        return {name: verdict for name, verdict in verdicts.items() if verdict}
+
+    def leads_to_protected(self, location: Location) -> bool:
+        """Whether a link here (one named `.ssh`, say) would give its target's files protected names."""
+        return _Rule.LEADS_TO_PROTECTED in self._matching(_slashed(location))
+
+    def _matching(self, path: str) -> set[_Rule]:
+        return {self._rules[index] for index in self._patterns.matching(path)}
+
+
+def _judge(rules: set[_Rule]) -> Protection:
+    if _Rule.DENY in rules:
+        return Protection.DENIED
+    if not rules or _Rule.ALLOW in rules:
+        return Protection.NONE
+    if _Rule.SECRET in rules or (_Rule.SECRET_UNLESS_SAMPLE in rules and _Rule.SAMPLE not in rules):
+        return Protection.DENIED
+    return Protection.READ_ONLY if _Rule.WRITE_PROTECT in rules else Protection.NONE
+
+
+def _forms(glob: str) -> list[str]:
+    """Return the spellings that a pattern stands for. An absolute one also covers its folders' real path."""
+    forms = []
+    for alternative in expand_braces(glob.replace(os.sep, "/")):
+        spelt = os.path.expanduser(alternative).removeprefix("./").rstrip("/")
+        forms.append(spelt)
+        if os.path.isabs(spelt):
+            forms.append(os.path.realpath(spelt))
+    return list(dict.fromkeys(fold(form.replace(os.sep, "/")) for form in forms))
+
+
+def _slashed(location: Location) -> str:
+    return location[0].replace(os.sep, "/") + "/".join(location[1:])

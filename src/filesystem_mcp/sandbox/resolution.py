@@ -1,0 +1,153 @@
+"""From the path that a caller wrote to the `Location` that it means."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+from collections import deque
+from collections.abc import Container
+
+from filesystem_mcp.errors import Code, Failure, explain
+from filesystem_mcp.sandbox import spelling
+from filesystem_mcp.sandbox.boundary import Sandbox
+from filesystem_mcp.sandbox.handles import Folder, check_names
+from filesystem_mcp.sandbox.location import Location
+from filesystem_mcp.sandbox.names import appearance, escape, may_have_look_alike
+from filesystem_mcp.sandbox.roots import real_location
+from filesystem_mcp.sandbox.trail import Trail
+
+_MAX_LINKS = 40
+
+
+def resolve(
+    sandbox: Sandbox,
+    trail: Trail,
+    text: str,
+    *,
+    follow: bool = True,
+    write: bool = False,
+    stale: Container[Location] = (),
+) -> Location:
+    """Return where `text` leads, which need not exist. A link at its end is followed only if `follow`.
+
+    The policy applies both to the name given and to the name reached. What is on disk at a `stale` place
+    is disregarded, since an earlier step of the same change takes it away.
+    """
+    try:
+        given = _anchor(sandbox, trail, spelling.parse(text))
+        sandbox.check(given, write=write)
+        reached = _follow(sandbox, trail, given, follow_last=follow, stale=stale)
+        if reached != given:
+            sandbox.check(reached, write=write)
+    except (OSError, Failure) as error:
+        raise explain(error, text if text.isprintable() else escape(text)) from None
+    return reached
+
+
+def _anchor(sandbox: Sandbox, trail: Trail, path: str) -> Location:
+    """Place a path in a root, by its spelling alone unless several roots could be meant."""
+    roots = sandbox.roots
+    if os.path.isabs(path) or len(roots) == 1:
+        places = [Location.of(path) if os.path.isabs(path) else _beneath(roots[0].location, path)]
+    elif root := sandbox.by_name.get(path.partition(os.sep)[0]):
+        places = [_beneath(root.location.parent, path)]
+    else:
+        places = [_beneath(root.location, path) for root in roots]
+    inside = list(dict.fromkeys(filter(None, map(sandbox.through_root, places))))
+    if not inside:
+        raise sandbox.outside("The path is outside the allowed folders.")
+    return inside[0] if len(inside) == 1 else _choose(sandbox, trail, inside)
+
+
+def _beneath(folder: Location, relative: str) -> Location:
+    return Location.of(os.path.normpath(os.path.join(folder.path, relative)))
+
+
+def _choose(sandbox: Sandbox, trail: Trail, candidates: list[Location]) -> Location:
+    """Return the one candidate that exists or, for a new path, the one of which most exists."""
+    allowed = list(filter(sandbox.can_read, candidates))  # whether a denied name exists must not show
+    if not allowed:
+        return candidates[0]
+    missing = {place: _missing_names(sandbox, trail, place) for place in allowed}
+    fewest = min(missing.values())
+    best = [place for place in allowed if missing[place] == fewest]
+    if len(best) == 1:
+        return best[0]
+    choices = "Name one of: " + ", ".join(map(sandbox.show, best))
+    if fewest:
+        raise Failure(Code.NOT_FOUND, "No allowed folder holds this path, and several could.", choices)
+    raise Failure(Code.INVALID_INPUT, "Several allowed folders hold this path.", choices)
+
+
+def _missing_names(sandbox: Sandbox, trail: Trail, place: Location) -> int:
+    try:
+        place = _follow(sandbox, trail, place, follow_last=False)
+        missing = 0
+        while sandbox.root_of(place) and trail.find(place) is None:
+            place, missing = place.parent, missing + 1
+    except (OSError, Failure):
+        return 0  # something is there, and if this root is chosen the caller will hear what
+    return missing if sandbox.root_of(place) else spelling.MAX_DEPTH + 1
+
+
+def _follow(
+    sandbox: Sandbox, trail: Trail, given: Location, *, follow_last: bool, stale: Container[Location] = ()
+) -> Location:
+    """Walk from the root to `given`, reading each link here instead of letting the OS follow it."""
+    here, pending = _from_root(sandbox, given)
+    links = 0
+    while pending:
+        try:
+            folder = trail.folder(here)
+            name, status = _find(sandbox, folder, here, pending[0])
+        except (FileNotFoundError, NotADirectoryError):
+            break
+        pending.popleft()
+        if (*here, name) in stale:
+            return here.join(name, *pending)
+        if not stat.S_ISLNK(status.st_mode) or not (pending or follow_last):
+            here = here.join(name)
+            continue
+        sandbox.check(here.join(name))
+        links += 1
+        try:
+            target = real_location(os.path.join(here.path, folder.read_link(name)))
+        except RecursionError:
+            links = _MAX_LINKS + 1
+        if links > _MAX_LINKS:
+            raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))
+        here, pending = _from_root(sandbox, target, *pending)
+    return here.join(*pending)
+
+
+def _from_root(sandbox: Sandbox, location: Location, *more: str) -> tuple[Location, deque[str]]:
+    root = sandbox.root_of(location)
+    if root is None:
+        raise sandbox.outside("A link in the path leads outside the allowed folders.")
+    names = deque((*location.below(root.location), *more))
+    if len(names) > spelling.MAX_DEPTH + 1:
+        raise Failure(Code.TOO_LARGE, f"The path is more than {spelling.MAX_DEPTH:,} folders deep.")
+    check_names(names)
+    return root.location, names
+
+
+def _find(sandbox: Sandbox, folder: Folder, here: Location, name: str) -> tuple[str, os.stat_result]:
+    """Return the entry called `name` or, failing that, the only one that looks the same."""
+    try:
+        return folder.stored_name(name), folder.stat(name)
+    except FileNotFoundError:
+        if not may_have_look_alike(name):
+            raise
+        wanted = appearance(name)
+        twins = [other for names in folder.listing() for other in names if appearance(other) == wanted]
+        if not twins:
+            raise
+    if len(twins) > 1:
+        sandbox.check(here.join(twins[0]))
+        raise Failure(
+            Code.INVALID_INPUT,
+            "Several names look the same as this one, and none is exactly it.",
+            "They are: " + ", ".join(map(ascii, sorted(twins))),
+        )
+    return twins[0], folder.stat(twins[0])
