@@ -15,6 +15,10 @@ BINARY_PROBE = 8000
 """As in git, a NUL among this many leading bytes marks a file as binary."""
 
 
+class BinaryFile(Failure):
+    """Text was asked of a file that holds none."""
+
+
 @dataclass(frozen=True, slots=True)
 class Text:
     """A file's text, and what is needed to write it back as it was."""
@@ -51,13 +55,16 @@ class Decoder:
     def is_binary(self, data: bytes) -> bool:
         return data.find(0, 0, BINARY_PROBE) >= 0 and not self.forced and not data.startswith(WIDE_BOMS)
 
-    def decode(self, data: bytes) -> Text:
+    def require_text(self, data: bytes) -> None:
         if self.is_binary(data):
-            raise Failure(
+            raise BinaryFile(
                 Code.INVALID_INPUT,
                 "This is a binary file, not text.",
                 'If it is text without a BOM, name its encoding, such as encoding: "utf-16-le".',
             )
+
+    def decode(self, data: bytes) -> Text:
+        self.require_text(data)
         encoding = self.encoding_of(data)
         try:
             content = data.decode(encoding, _errors(encoding))

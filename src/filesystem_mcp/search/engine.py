@@ -1,0 +1,166 @@
+"""A text search from start to end: small jobs in this thread, big ones spread over worker processes."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from filesystem_mcp.documents.files import as_document
+from filesystem_mcp.documents.reader import DocumentReader
+from filesystem_mcp.errors import Code, Failure
+from filesystem_mcp.sandbox.location import Location
+from filesystem_mcp.sandbox.trail import stamp_of
+from filesystem_mcp.search.hits import Hit, HitFinder, Request
+from filesystem_mcp.search.scan import Batch, Findings, scan, scan_in_worker
+from filesystem_mcp.search.skipped import Reason
+from filesystem_mcp.search.walk import Position, Run, Walker
+from filesystem_mcp.text.decoding import UTF8, BinaryFile, Decoder
+from filesystem_mcp.text.lines import LineReader
+from filesystem_mcp.workers import Pool, Task, WorkerDied
+
+_MAX_WORKERS = 8
+_FILES_BEFORE_WORKERS = 600
+_BATCH_SIZE = 300
+
+
+class Found(NamedTuple):
+    location: Location
+    position: Position
+    hit: Hit
+    where: str = ""
+    """The page, slide or sheet and row, in a document."""
+
+
+class Reached(NamedTuple):
+    """Everything before this has been reported, so a search may stop here and be resumed."""
+
+    position: Position
+    line: int = 1
+
+    def is_after(self, other: Reached) -> bool:
+        return (self.position.order, self.line) > (other.position.order, other.line)
+
+
+def search_pool() -> Pool:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return Pool(min(cores or 1, _MAX_WORKERS))
+
+
+class Search:
+    def __init__(self, request: Request, walker: Walker, pool: Pool, documents: DocumentReader) -> None:
+        self._request, self._walker, self._pool, self._documents = request, walker, pool, documents
+        self._finder = HitFinder(request)
+        self.files_scanned = 0
+
+    @cached_property
+    def _utf8_finder(self) -> HitFinder:
+        return HitFinder(replace(self._request, decoder=Decoder(forced=UTF8)))
+
+    def in_file(self, location: Location, position: Position, line: int = 1) -> Generator[Found | Reached]:
+        """Search one file of any size or kind. Raises if it can't be searched."""
+        job = self._walker.job
+        with self._walker.trail.open(location) as file:
+            if document := as_document(self._documents, location.name, file, job):
+                reader = LineReader(io.BytesIO(document.text.encode()), Decoder(forced=UTF8), job)
+            else:
+                reader = LineReader(file, self._request.decoder, job, stamp_of(file.status))
+            finder = self._utf8_finder if document or reader.wide_encoding else self._finder
+            self.files_scanned += 1
+            for hit in finder.hits(reader.blocks(max(line - self._request.context, 1)), line):
+                if isinstance(hit, Hit):
+                    yield Found(location, position, hit, document.where(hit.line) if document else "")
+                else:
+                    job.advance()
+                    yield Reached(position, hit)
+
+    def in_trees(self, starts: Sequence[Location], resume: Reached) -> Generator[Found | Reached]:
+        runs = self._walker.runs(starts, resume.position)
+        queued: deque[tuple[list[Run], Task[Findings]]] = deque()
+        seen = 0
+        try:
+            for batch in _batches(runs):
+                first = batch[0]
+                if resume.line > 1 and first.files and first.position(first.files[0]) == resume.position:
+                    yield from self._in_walked_file(first, first.files[0], resume.line)
+                    batch[0] = first._replace(files=first.files[1:])
+                    if len(batch) == 1 and not batch[0].files:
+                        continue
+                seen += sum(len(run.files) for run in batch)
+                if seen <= _FILES_BEFORE_WORKERS:
+                    yield from self._report(batch, self._scan_here(batch))
+                    continue
+                queued.append((batch, self._pool.submit(scan_in_worker, self._request, _portable(batch))))
+                while queued and (len(queued) > 2 * self._pool.size or queued[0][1].future.done()):
+                    yield from self._collect(*queued.popleft())
+            while queued:
+                yield from self._collect(*queued.popleft())
+        finally:
+            for _, task in queued:
+                task.abandon()
+
+    def _scan_here(self, batch: list[Run]) -> Findings:
+        return scan(self._finder, self._walker.trail, _portable(batch))
+
+    def _collect(self, batch: list[Run], task: Task[Findings]) -> Iterator[Found | Reached]:
+        try:
+            findings = task.result(self._walker.job)
+        except WorkerDied:
+            findings = self._scan_here(batch)
+        return self._report(batch, findings)
+
+    def _report(self, batch: list[Run], findings: Findings) -> Iterator[Found | Reached]:
+        files = sum(len(run.files) for run in batch)
+        self._walker.skipped.add(Reason.BINARY, findings.binaries)
+        self.files_scanned += files - findings.binaries - sum(found.hits is None for found in findings.files)
+        for index, name, hits in findings.files:
+            run = batch[index]
+            if hits is None:
+                yield from self._in_walked_file(run, name)
+            else:
+                location, position = run.folder.join(name), run.position(name)
+                yield from (Found(location, position, hit) for hit in hits)
+        self._walker.job.advance(files)
+        yield Reached(batch[-1].end)
+
+    def _in_walked_file(self, run: Run, name: str, line: int = 1) -> Iterator[Found | Reached]:
+        """One file that can't be searched costs that file."""
+        location, skipped = run.folder.join(name), self._walker.skipped
+        try:
+            yield from self.in_file(location, run.position(name), line)
+        except OSError as error:
+            self._walker.skip(location, error)
+        except BinaryFile:
+            skipped.add(Reason.BINARY)
+        except Failure as failure:
+            reason = Reason.TOO_LARGE if failure.code is Code.TOO_LARGE else Reason.UNREADABLE
+            skipped.add(reason, 1, f"{self._walker.sandbox.show(location)}: {failure.message}")
+        yield Reached(run.position(name + "\0"))
+
+
+def _batches(runs: Iterable[Run]) -> Iterator[list[Run]]:
+    """Regroup runs into batches of about the same cost. A folder costs as much as a file."""
+    batch: list[Run] = []
+    room = _BATCH_SIZE
+    for run in runs:
+        if batch and not batch[-1].files:
+            batch.pop()  # only a batch's last run is needed to say how far it reaches
+        done = 0
+        while len(run.files) - done > room:
+            yield [*batch, run._replace(files=run.files[done : done + room])]
+            batch, done, room = [], done + room, _BATCH_SIZE
+        batch.append(run._replace(files=run.files[done:]) if done else run)
+        room -= max(len(run.files) - done, 1)
+        if room <= 0:
+            yield batch
+            batch, room = [], _BATCH_SIZE
+    if batch:
+        yield batch
+
+
+def _portable(batch: list[Run]) -> Batch:
+    return [(run.folder, run.files) for run in batch]

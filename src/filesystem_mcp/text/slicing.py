@@ -1,0 +1,64 @@
+"""A range of lines, cut to a budget of characters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from filesystem_mcp.text.decoding import UTF8
+from filesystem_mcp.text.lines import Block
+
+
+@dataclass(slots=True)
+class Slice:
+    lines: list[str] = field(default_factory=list)
+    encoding: str = UTF8
+    more: bool = False
+    """Whether the file goes on after the last character here."""
+    cut_at: tuple[int, int] | None = None
+    """The line and column at which the budget ran out."""
+
+
+def take_lines(
+    blocks: Iterable[Block], first: int, last: int | None, *, budget: int, column: int = 0, margin: int = 0
+) -> Slice:
+    """Return lines `first` to `last`, less `column` characters of the first. Each costs `margin` extra.
+
+    Only a line that exceeds the budget alone is cut in the middle.
+    """
+    taken = Slice()
+    skip = column
+    for number, piece, block in _pieces(blocks, first):
+        if last is not None and number > last:
+            taken.more = True
+            break
+        if block.encoding != UTF8:
+            taken.encoding = block.encoding
+        if number == first:
+            piece, skip = piece[skip:], max(skip - len(piece), 0)
+        if number - first == len(taken.lines):
+            budget -= margin + bool(taken.lines)
+            taken.lines.append("")
+        if len(piece) > budget:
+            taken.more = True
+            if number > first:
+                taken.lines.pop()
+                taken.cut_at = (number, 0)
+            else:
+                taken.lines[0] += piece[: max(budget, 1)]
+                taken.cut_at = (number, column + len(taken.lines[0]))
+            break
+        taken.lines[-1] += piece
+        budget -= len(piece)
+    return taken
+
+
+def _pieces(blocks: Iterable[Block], first: int) -> Iterator[tuple[int, str, Block]]:
+    for block in blocks:
+        skipped = max(first - block.first_line, 0)
+        for number, piece in enumerate(block.lines[skipped:], block.first_line + skipped):
+            yield number, piece, block
+
+
+def count_lines(text: str) -> int:
+    return text.count("\n") + (bool(text) and not text.endswith("\n"))
