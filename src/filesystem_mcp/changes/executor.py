@@ -1,0 +1,204 @@
+"""The only code that changes users' files."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from filesystem_mcp.changes.audit import AuditLog
+from filesystem_mcp.changes.history import History
+from filesystem_mcp.changes.journal import Journal
+from filesystem_mcp.changes.locks import locked
+from filesystem_mcp.changes.plan import Move, Plan, Put
+from filesystem_mcp.changes.records import Change, new_id
+from filesystem_mcp.changes.renames import Renamer
+from filesystem_mcp.changes.staging import Staged, Stager, assign_temporaries
+from filesystem_mcp.changes.storage import Storage
+from filesystem_mcp.changes.trees import Tree, Writer, tree_at
+from filesystem_mcp.errors import Code, Failure, explain
+from filesystem_mcp.job import Job
+from filesystem_mcp.sandbox.boundary import Sandbox
+from filesystem_mcp.sandbox.handles import CAN_SYNC_VOLUME
+from filesystem_mcp.sandbox.location import Location
+from filesystem_mcp.sandbox.trail import Trail, stamp_of
+
+log = logging.getLogger(__name__)
+
+_MAX_SINGLE_SYNCS = 32
+"""Past this many entries, flushing the whole volume once is quicker than flushing each."""
+
+
+class Executor:
+    def __init__(self, storage: Storage, audit: AuditLog) -> None:
+        self.storage, self._audit = storage, audit
+
+    @contextmanager
+    def planning(self, sandbox: Sandbox, folders: Iterable[Location], job: Job) -> Iterator[Plan]:
+        """Lock `folders`, and yield an empty plan for changes beneath them. Commit it before leaving."""
+        with locked(sandbox, folders, job, self.storage.shared_lock_file), Trail() as trail:
+            yield Plan(sandbox, trail, job)
+
+    def can_keep(self, size: int) -> bool:
+        return self.storage.limit > 0 and size <= self.storage.limit
+
+    def commit(self, plan: Plan, tool: str, undoes: str | None = None) -> Change:
+        """Carry out all of the plan, or raise with none of it done."""
+        history, undoable = self.storage.history, self.can_keep(plan.bytes_to_keep)
+        change = Change(new_id(), time.time(), tool, (), plan.bytes_to_keep * undoable, undoable, undoes)
+        journal = history.begin(change.id)
+        with Trail() as here, Trail() as there:
+            transaction = _Transaction(plan, journal, history, change, here, there)
+            try:
+                change = transaction.run()
+            finally:
+                transaction.finish()
+        self._audit.change(change)
+        try:
+            history.make_room_after(change)
+        except OSError as error:
+            log.warning("Old changes can't be dropped from history: %s", error)
+        return change
+
+
+class _Transaction:
+    def __init__(
+        self, plan: Plan, journal: Journal, history: History, change: Change, here: Trail, there: Trail
+    ) -> None:
+        self._plan, self._journal, self._history, self._change = plan, journal, history, change
+        self._here, self._there = here, there
+        self._steps = assign_temporaries(plan, change.id)
+        self._temporaries = [place for staged in self._steps for place in staged.temporaries]
+        self._is_bulk = CAN_SYNC_VOLUME and sum(len(step.tree) for step in plan.steps) > _MAX_SINGLE_SYNCS
+        # One rename of staged content is whole or absent by itself, so its journal needn't outlast a
+        # power cut. That halves the flushes of the commonest change.
+        first = plan.steps[0]
+        self._is_atomic = len(plan.steps) == 1 and isinstance(first, Put)
+        self._is_lone_swap = self._is_atomic and isinstance(first, Put) and first.replaces is not None
+
+    def run(self) -> Change:
+        journal = self._journal
+        journal.announce_temporaries(self._temporaries)
+        self._stage()
+        renames = [rename for staged in self._steps for rename in staged.renames]
+        # With the commit line lost to a power cut, a lone new file must stay. A replaced one does: rolling
+        # it back takes its backup, whose removal is flushed before the call is answered.
+        journal.announce_renames(renames, recoverable=self._is_lone_swap or not self._is_atomic)
+        if not self._is_atomic:
+            journal.sync()
+        self._verify()
+        self._apply()
+        change = self._record()
+        if not self._is_lone_swap:
+            self._sync_folders()
+        self._plan.job.check()
+        journal.commit(sync=not self._is_atomic)
+        return change
+
+    def finish(self) -> None:
+        """Roll back or clear up. Never raises for a committed change, which stands whatever happens here."""
+        journal = self._journal
+        for attempts_left in (2, 1, 0):
+            try:
+                journal.settle()
+                if journal.renames and (not journal.is_committed or self._is_lone_swap):
+                    self._sync_folders()
+                break
+            except OSError as error:
+                if attempts_left:
+                    continue
+                journal.release()
+                log.error("Change %s is left for the next start to settle: %s", self._change.id, error)
+                if journal.is_committed:
+                    return
+                raise Failure(
+                    Code.UNKNOWN,
+                    f"The change failed, and so did rolling it back: {explain(error).message}",
+                    "The server tries again when it stops and when it next starts.",
+                ) from error
+        with suppress(OSError):  # settling it again later does no harm
+            journal.remove()
+
+    def _stage(self) -> None:
+        writer = Writer(self._plan.trail, self._here, self._plan.job, keep_owner=True, sync=not self._is_bulk)
+        stager = Stager(self._plan, writer)
+        for index, staged in enumerate(self._steps):
+            stager.stage(staged, kept=str(index))
+        if self._is_bulk:
+            self._sync_folders()
+
+    def _verify(self) -> None:
+        with Trail() as trail:
+            for location, stamp in self._plan.relies_on.items():
+                if not (status := trail.find(location)) or stamp_of(status) != stamp:
+                    raise self._conflict(location)
+
+    def _apply(self) -> None:
+        renamer = Renamer(self._here, self._there)
+        for staged in self._steps:
+            step = staged.step
+            self._plan.job.advance()
+            try:
+                for rename in staged.renames:
+                    renamer.apply(rename)
+            except OSError as error:
+                raise explain(error, self._plan.sandbox.show(step.location)) from None
+            # What was displaced can't change by its old name any more, so this last look leaves no gap.
+            if isinstance(step, Put) and step.replaces and step.replaces.origin == step.location:
+                self._check_displaced(staged, [((), step.replaces)])
+            elif isinstance(step, Move) and step.crosses_volumes:
+                self._check_displaced(staged, step.tree)
+
+    def _check_displaced(self, staged: Staged, expected: Tree) -> None:
+        found = dict(tree_at(self._here, staged.displaced, self._plan.job))
+        if len(found) != len(expected) or not all(
+            entry.is_still(found.get(names)) for names, entry in expected
+        ):
+            raise self._conflict(staged.step.location)
+
+    def _record(self) -> Change:
+        change = replace(
+            self._change, effects=tuple(staged.effect for staged in self._steps if staged.effect)
+        )
+        if not self._history.limit:
+            return change
+        place, job = self._history.place_of(change.id), self._plan.job
+        try:
+            self._there.folder(place.parent).make_folder(place.name, 0o700)
+            writer = Writer(self._here, self._there, job, keep_owner=True, sync=False, share=True)
+            for staged in self._steps:
+                if change.undoable and staged.effect and staged.effect.kept:
+                    writer.create(tree_at(self._here, staged.displaced, job), place.join(staged.effect.kept))
+            self._history.write(change)
+        except OSError as error:
+            raise Failure(
+                explain(error).code,
+                f"The old version can't be kept for undo, so nothing was changed: {explain(error).message}",
+                "The user can free space, or start the server with --history-dir or --history-size 0.",
+            ) from error
+        return change
+
+    def _sync_folders(self) -> None:
+        folders = {place.parent for place in self._temporaries}
+        for rename in self._journal.renames:
+            folders.update((rename.source.parent, rename.target.parent))
+        volumes = set()
+        with Trail() as trail:
+            for location in sorted(folders):
+                with suppress(FileNotFoundError, NotADirectoryError):  # a later step took it away
+                    folder = trail.folder(location)
+                    if not self._is_bulk:
+                        folder.sync()
+                    elif (volume := folder.stat().st_dev) not in volumes:
+                        volumes.add(volume)
+                        folder.sync_volume()
+
+    def _conflict(self, location: Location) -> Failure:
+        return Failure(
+            Code.CONFLICT,
+            "Another program changed this while the call ran, so nothing was changed.",
+            "Read it again, then retry.",
+            self._plan.sandbox.show(location),
+        )

@@ -1,0 +1,104 @@
+"""Locks that hold between calls and between servers, and leave no file in a user's folder.
+
+A change locks one folder exclusively, and each folder above it shared. So it has that whole subtree to
+itself, even against a server with other roots, while changes in other subtrees go ahead.
+"""
+
+from __future__ import annotations
+
+import os
+import random
+import time
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+
+from filesystem_mcp.errors import Code, Failure
+from filesystem_mcp.job import Job
+from filesystem_mcp.sandbox.boundary import Sandbox
+from filesystem_mcp.sandbox.handles import Folder, try_lock_byte
+from filesystem_mcp.sandbox.location import Location
+from filesystem_mcp.sandbox.trail import Trail, kind_of
+
+_MAX_DEPTH = 16
+"""Each level costs a handle, so a deeper folder is locked through its ancestor at this depth."""
+_MIN_PATIENCE = 30
+_LONGEST_NAP = 0.01
+
+
+@contextmanager
+def locked(
+    sandbox: Sandbox, folders: Iterable[Location], job: Job, shared_file: str | None
+) -> Iterator[None]:
+    """Hold `folders`, which needn't exist. The locks are repeated in `shared_file`, for other machines."""
+    waiter = _Waiter(job)
+    scopes = _scopes(sandbox, folders)
+    while True:
+        with ExitStack() as held:
+            mirror = None
+            if shared_file:
+                mirror = os.open(shared_file, os.O_RDWR | os.O_CREAT, 0o600)
+                held.callback(os.close, mirror)
+            try:
+                for scope in sorted(map(_nearest_folder, scopes)):  # in one order, so there is no deadlock
+                    _lock(scope, held, waiter, mirror)
+            except (FileNotFoundError, NotADirectoryError):  # the change before this one took a folder away
+                waiter.nap()
+                continue
+            yield
+            return
+
+
+def _scopes(sandbox: Sandbox, folders: Iterable[Location]) -> list[Location]:
+    """Return, for each tree of roots, the deepest folder that holds all of `folders` in it."""
+    by_root: dict[Location, Location] = {}
+    for folder in folders:
+        holders = [root.location for root in sandbox.roots if folder.is_within(root.location)]
+        if holders:  # else the plan will refuse it
+            root = min(holders, key=len)
+            common = by_root.get(root, Location(folder[: max(_MAX_DEPTH, len(root))]))
+            while not folder.is_within(common):
+                common = common.parent
+            by_root[root] = common
+    return list(by_root.values())
+
+
+def _nearest_folder(location: Location) -> Location:
+    with Trail() as trail:
+        while not ((status := trail.find(location)) and kind_of(status) == "directory"):
+            location = location.parent
+    return location
+
+
+def _lock(scope: Location, held: ExitStack, waiter: _Waiter, mirror: int | None) -> None:
+    folder = held.enter_context(closing(Folder.open_anchor(scope[0])))
+    for depth, name in enumerate(scope, 1):
+        if depth > 1:
+            folder = held.enter_context(closing(folder.open_folder(name)))
+        exclusive = depth == len(scope)
+        waiter.until(partial(folder.try_lock, exclusive=exclusive))
+        if mirror is not None:
+            byte = zlib.crc32(os.fsencode("/".join(scope[:depth])))
+            waiter.until(partial(try_lock_byte, mirror, byte, exclusive=exclusive))
+
+
+class _Waiter:
+    """Polls, since a thread that blocks on a lock can't be cancelled."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._began = time.monotonic()
+
+    def until(self, attempt: Callable[[], bool]) -> None:
+        while not attempt():
+            self.nap()
+
+    def nap(self) -> None:
+        self._job.check()
+        waited = time.monotonic() - self._began
+        if waited > max(self._job.seconds, _MIN_PATIENCE):
+            raise Failure(
+                Code.TIMEOUT, "Another change holds this folder, so nothing was done.", "Retry later."
+            )
+        time.sleep(random.uniform(0.5, 1) * min(0.001 + waited / 20, _LONGEST_NAP))

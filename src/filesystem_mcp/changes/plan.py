@@ -1,0 +1,249 @@
+"""What a writing tool wants done. Planning reads the disk and checks the policy, but changes nothing."""
+
+from __future__ import annotations
+
+import errno
+import os
+from dataclasses import dataclass, replace
+
+from filesystem_mcp.changes import guards
+from filesystem_mcp.changes.overlay import Node, Overlay
+from filesystem_mcp.changes.trees import Content, Entry, Tree, digest, size_of, tree_at
+from filesystem_mcp.errors import Code, Failure
+from filesystem_mcp.job import Job
+from filesystem_mcp.sandbox.boundary import Sandbox
+from filesystem_mcp.sandbox.location import Location
+from filesystem_mcp.sandbox.names import fold
+from filesystem_mcp.sandbox.trail import Stamp, Trail, require_file, stamp_of
+
+
+@dataclass(frozen=True, slots=True)
+class Put:
+    location: Location
+    tree: Tree
+    replaces: Entry | None = None
+    """Only ever a file, and by a file."""
+    is_copy: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    source: Location
+    location: Location
+    tree: Tree
+    crosses_volumes: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Remove:
+    location: Location
+    tree: Tree
+
+
+Step = Put | Move | Remove
+
+
+class Plan:
+    """Each method sees the effect of the earlier ones, and makes any missing parent folders."""
+
+    def __init__(self, sandbox: Sandbox, trail: Trail, job: Job) -> None:
+        self.sandbox, self.trail, self.job = sandbox, trail, job
+        self.steps: list[Step] = []
+        self.relies_on: dict[Location, Stamp] = {}
+        """The files that must still be as they were seen when the plan is carried out."""
+        self.bytes_to_keep = 0
+        self.touched: set[Location] = set()
+        self._overlay = Overlay(trail, job)
+
+    def find(self, location: Location) -> Entry | None:
+        node = self._overlay.node(location)
+        return node.entry if node else None
+
+    def entry(self, location: Location) -> Entry:
+        return self._overlay.existing(location).entry
+
+    def names_in(self, folder: Location) -> list[str]:
+        return sorted(self._overlay.children(self._overlay.existing(folder)))
+
+    def tree(self, location: Location) -> Tree:
+        return self._overlay.tree(location)
+
+    def digest(self, location: Location) -> str:
+        tree = self.tree(location)
+        self._rely_on(tree)
+        return digest(self.trail, tree, self.job)
+
+    def read(self, location: Location, limit: int) -> bytes:
+        entry = self.entry(location)
+        require_file(entry.kind)
+        if entry.content or not entry.origin:
+            return b"".join(entry.chunks(self.trail))
+        self._rely_on([((), entry)])
+        with self.trail.open(entry.origin) as file:
+            return file.whole(limit)
+
+    def write(self, location: Location, data: bytes, *, executable: bool | None = None) -> None:
+        self.write_later(location, lambda: (data,), len(data), executable=executable)
+
+    def write_later(
+        self, location: Location, content: Content, size: int, *, executable: bool | None = None
+    ) -> None:
+        """Give a file new content. If it exists, it keeps its mode, owner and attributes."""
+        old = self.find(location) or Entry("file")
+        if executable is None:
+            executable = old.executable
+        self._put(
+            location, [((), Entry("file", old.origin, old.status, size, content, executable=executable))]
+        )
+
+    def make_link(self, location: Location, target: str) -> None:
+        self._put(location, [((), Entry("symlink", target=target))])
+
+    def make_folder(self, location: Location) -> bool:
+        """Return whether there was anything to make."""
+        missing = []
+        while not (entry := self.find(location)):
+            missing.append(location)
+            location = location.parent
+        if entry.kind != "directory":
+            raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR))
+        for folder in reversed(missing):
+            self._put(folder, [((), Entry("directory"))])
+        return bool(missing)
+
+    def restore(self, location: Location, kept: Location) -> None:
+        """Bring back an entry from history."""
+        self._put(location, tree_at(self.trail, kept, self.job))
+
+    def copy(self, source: Location, destination: Location) -> int:
+        """Copy over a file or into a folder, if one is there. Return how many entries were left out."""
+        self._check_not_into_itself(source, destination)
+        whole = self.tree(source)
+        if whole[0][1].kind == "other":
+            require_file("other")
+        self.sandbox.check(source)
+        tree = guards.copyable(self.sandbox, whole, source, destination)
+        self._rely_on(tree)
+        # Each entry that isn't a folder on both sides starts a subtree that is put as one.
+        subtrees: dict[tuple[str, ...], Tree] = {}
+        top_of: dict[tuple[str, ...], tuple[str, ...]] = {}
+        for names, entry in tree:
+            top = top_of.get(names[:-1])
+            if top is None:
+                old = self.find(destination.join(*names))
+                if old and old.kind == entry.kind == "directory":
+                    continue
+                top = names
+            top_of[names] = top
+            subtrees.setdefault(top, []).append((names[len(top) :], replace(entry)))
+        for top, subtree in subtrees.items():
+            place = destination.join(*top)
+            if (old := self.find(place)) and not old.kind == subtree[0][1].kind == "file":
+                self.make_way(place, subtree[0][1])
+            self._put(place, subtree, is_copy=True)
+        return len(whole) - len(tree)
+
+    def move(self, source: Location, destination: Location) -> None:
+        """The destination must be free: see `make_way`."""
+        self._check_not_into_itself(source, destination)
+        tree = self.tree(source)
+        guards.check_move(self.sandbox, tree, source, destination)
+        self.make_folder(destination.parent)
+        if self.find(destination) and not self.is_respelling(source, destination):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
+        crosses_volumes = self._crosses_volumes(source, destination)
+        if crosses_volumes:
+            self._check_can_empty(tree)
+            self._rely_on(tree)
+        self.steps.append(Move(source, destination, tree, crosses_volumes))
+        node = self._overlay.existing(source)
+        self._set(source, None)
+        self._set(destination, node)
+
+    def remove(self, location: Location) -> None:
+        tree = self.tree(location)
+        guards.check_removal(self.sandbox, tree, location)
+        self._check_can_empty(tree)
+        self._rely_on(tree)
+        self.steps.append(Remove(location, tree))
+        self.bytes_to_keep += size_of(tree)
+        self._set(location, None)
+
+    def make_way(self, location: Location, newcomer: Entry) -> None:
+        """Remove what is at `location`, if `newcomer` may take its place."""
+        self.check_same_sort(location, newcomer)
+        if (old := self.entry(location)).kind in ("file", "other"):
+            self._check_replaceable(old)
+        self.remove(location)
+
+    def check_same_sort(self, location: Location, newcomer: Entry) -> None:
+        old = self.entry(location)
+        if (old.kind == "directory") != (newcomer.kind == "directory"):
+            raise Failure(
+                Code.NOT_FILE if old.kind == "directory" else Code.NOT_DIRECTORY,
+                "A file and a folder can't replace each other.",
+                "To put something into a folder, end the destination with /.",
+                self.sandbox.show(location),
+            )
+
+    def is_respelling(self, source: Location, destination: Location) -> bool:
+        """Whether both name one entry, as `a.txt` and `A.txt` do on a volume that ignores case."""
+        old, new = self.entry(source), self.find(destination)
+        same = new and old.status and new.status and os.path.samestat(old.status, new.status)
+        return bool(same) and fold(source.path) == fold(destination.path)
+
+    def _put(self, location: Location, tree: Tree, *, is_copy: bool = False) -> None:
+        guards.check_arrival(self.sandbox, tree, location)
+        self.make_folder(location.parent)
+        if old := self.find(location):
+            self._check_replaceable(old)
+            self._rely_on([((), old)])
+            self.bytes_to_keep += old.size
+        self.steps.append(Put(location, tree, old, is_copy))
+        self._set(location, Node.of(tree))
+
+    def _set(self, location: Location, node: Node | None) -> None:
+        self._overlay.set(location, node)
+        self.touched.add(location)
+
+    def _rely_on(self, tree: Tree) -> None:
+        for _, entry in tree:
+            if entry.origin and entry.status and entry.kind == "file":
+                self.relies_on.setdefault(entry.origin, stamp_of(entry.status))
+
+    def _check_replaceable(self, entry: Entry) -> None:
+        require_file(entry.kind)
+        if entry.origin and entry.status:
+            may_write = self.trail.folder(entry.origin.parent).may_write(entry.origin.name)
+            if not (entry.status.st_mode & 0o222 and may_write):
+                raise Failure(
+                    Code.PERMISSION_DENIED, "The file is read-only.", "Ask the user to make it writable."
+                )
+
+    def _check_can_empty(self, tree: Tree) -> None:
+        """Leftovers are removed after the commit, when it is too late to refuse."""
+        filled = {names[:-1] for names, _ in tree if names}
+        devices = set()
+        for names, entry in tree:
+            if entry.kind == "directory" and entry.origin and entry.status:
+                devices.add(entry.status.st_dev)
+                if names in filled and not self.trail.folder(entry.origin).may_write():
+                    raise Failure(Code.PERMISSION_DENIED, "The folder is read-only, or holds one that is.")
+        if len(devices) > 1:
+            raise Failure(Code.INVALID_INPUT, "Another volume is mounted inside this folder.")
+
+    def _check_not_into_itself(self, source: Location, destination: Location) -> None:
+        if destination.is_within(source):
+            raise Failure(Code.INVALID_INPUT, "The destination is the source, or inside it.")
+
+    def _crosses_volumes(self, source: Location, destination: Location) -> bool:
+        with Trail() as other:
+            here = self.trail.folder(self._volume_of(source))
+            return not here.can_rename_into(other.folder(self._volume_of(destination)))
+
+    def _volume_of(self, location: Location) -> Location:
+        """Return a folder on disk whose volume `location` is, or will be, on."""
+        folder = location.parent
+        while self.entry(folder).origin != folder:
+            folder = folder.parent
+        return folder

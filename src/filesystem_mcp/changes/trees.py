@@ -1,0 +1,217 @@
+"""Whole files and folders, on disk or only planned: listing, fingerprinting, creating and removing them."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import BinaryIO
+
+from filesystem_mcp.errors import Code, Failure
+from filesystem_mcp.job import Job
+from filesystem_mcp.sandbox.handles import Folder, copy_metadata, set_mode, sync_file
+from filesystem_mcp.sandbox.location import Location
+from filesystem_mcp.sandbox.spelling import MAX_DEPTH
+from filesystem_mcp.sandbox.trail import File, Kind, Trail, kind_of
+
+_CHUNK_SIZE = 1 << 20
+
+Content = Callable[[], Iterable[bytes]]
+"""Called when the file is staged, so that a plan needn't hold every file's bytes at once."""
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Entry:
+    """One file, folder or link."""
+
+    kind: Kind
+    origin: Location | None = None
+    """The entry on disk that it is, or takes its metadata from."""
+    status: os.stat_result | None = None
+    """Of the origin."""
+    size: int = 0
+    content: Content | None = None
+    """A file's new bytes, if not the origin's."""
+    target: str | None = None
+    """A new link's."""
+    executable: bool | None = None
+
+    @classmethod
+    def on_disk(cls, location: Location, status: os.stat_result) -> Entry:
+        kind = kind_of(status)
+        return cls(kind, location, status, status.st_size if kind == "file" else 0)
+
+    def is_still(self, found: Entry | None) -> bool:
+        """Whether `found` is this entry unmodified, wherever it has been renamed or copied to."""
+        if not found or found.kind != self.kind or found.size != self.size:
+            return False
+        is_on_disk = self.kind == "file" and not self.content
+        return not (is_on_disk and self.status and found.status) or (
+            self.status.st_mtime_ns == found.status.st_mtime_ns
+        )
+
+    def chunks(self, trail: Trail) -> Iterator[bytes]:
+        """Yield a file's bytes, or a link's target."""
+        if self.content:
+            yield from self.content()
+        elif self.kind == "symlink":
+            yield os.fsencode(self.link_target(trail))
+        elif self.kind == "file" and self.origin:
+            with trail.open(self.origin) as file:
+                yield from _chunks_of(file)
+
+    def link_target(self, trail: Trail) -> str:
+        if self.target is not None:
+            return self.target
+        assert self.origin
+        return trail.read_link(self.origin)
+
+
+Tree = list[tuple[tuple[str, ...], Entry]]
+"""An entry and all beneath it, by relative names. Siblings are adjacent, and follow their parent."""
+
+
+def _chunks_of(file: File) -> Iterator[bytes]:
+    return iter(partial(file.read, min(max(file.status.st_size, 4096), _CHUNK_SIZE)), b"")
+
+
+def entries_in(trail: Trail, location: Location) -> dict[str, Entry]:
+    folder, entries = trail.folder(location), {}
+    for names in folder.listing():
+        for name in names:
+            with suppress(FileNotFoundError):
+                entries[name] = Entry.on_disk(location.join(name), folder.stat(name))
+    return entries
+
+
+def flatten(top: Entry, children: Callable[[tuple[str, ...]], dict[str, Entry]], job: Job) -> Tree:
+    tree: Tree = [((), top)]
+    folders: list[tuple[str, ...]] = [()] if top.kind == "directory" else []
+    while folders:
+        job.check()
+        names = folders.pop()
+        if len(names) > MAX_DEPTH:
+            raise Failure(Code.TOO_LARGE, f"The tree is more than {MAX_DEPTH:,} folders deep.")
+        for name, entry in sorted(children(names).items()):
+            tree.append(((*names, name), entry))
+            if entry.kind == "directory":
+                folders.append(tree[-1][0])
+    return tree
+
+
+def tree_at(trail: Trail, location: Location, job: Job) -> Tree:
+    top = Entry.on_disk(location, trail.stat(location))
+    return flatten(top, lambda names: entries_in(trail, location.join(*names)), job)
+
+
+def size_of(tree: Tree) -> int:
+    return sum(entry.size for _, entry in tree)
+
+
+def digest(trail: Trail, tree: Tree, job: Job) -> str:
+    """Fingerprint names, kinds, file permissions and contents. Stored in history: don't change it."""
+    whole = hashlib.sha256()
+    for names, entry in sorted(tree, key=lambda item: item[0]):
+        content = hashlib.sha256()
+        for chunk in entry.chunks(trail):
+            job.check()
+            content.update(chunk)
+        mode = entry.status.st_mode & 0o777 if entry.status and entry.kind == "file" else 0
+        whole.update(os.fsencode(f"{'/'.join(names)}\0{entry.kind}\0{mode:o}\0{content.hexdigest()}\0"))
+    return whole.hexdigest()
+
+
+@dataclass(frozen=True, slots=True)
+class Writer:
+    """Creates trees where nothing is yet. What it makes is private until it is complete."""
+
+    source: Trail
+    target: Trail
+    job: Job
+    keep_owner: bool
+    sync: bool
+    keep_times: bool = True
+    share: bool = False
+    """Link to files instead of copying them, where no other name could change them later."""
+
+    def create(self, tree: Tree, location: Location) -> None:
+        for names, entry in tree:
+            self.job.advance()
+            place = location.join(*names)
+            self._create(entry, self.target.folder(place.parent), place.name)
+        for names, entry in reversed(tree):  # a folder's time and mode are set once it is filled
+            if entry.kind == "directory":
+                folder = self.target.folder(location.join(*names))
+                if entry.origin:
+                    folder.adopt_metadata(self.source.folder(entry.origin), owner=self.keep_owner)
+                if self.sync:
+                    folder.sync()
+
+    def _create(self, entry: Entry, folder: Folder, name: str) -> None:
+        if entry.kind == "directory":
+            folder.make_folder(name, 0o700 if entry.origin else 0o777)
+        elif self.share and self._link(entry, folder, name):
+            return
+        elif entry.kind == "symlink":
+            folder.make_link(name, entry.link_target(self.source))
+        elif entry.kind == "file":
+            with open(folder.create_file(name, 0o600 if entry.origin else 0o666), "wb") as file:
+                self._fill(entry, file)
+        elif entry.status:
+            folder.make_special(name, entry.status)
+
+    def _link(self, entry: Entry, folder: Folder, name: str) -> bool:
+        if entry.origin and entry.status and entry.status.st_nlink == 1:
+            with suppress(OSError):  # on another volume, say: then it is copied
+                self.source.folder(entry.origin.parent).hard_link(entry.origin.name, folder, name)
+                return True
+        return False
+
+    def _fill(self, entry: Entry, file: BinaryIO) -> None:
+        for chunk in entry.chunks(self.source):
+            self.job.check()
+            file.write(chunk)
+        file.flush()
+        fd = file.fileno()
+        if entry.origin:
+            is_new = entry.content is not None
+            with self.source.open(entry.origin) as origin:
+                times = self.keep_times and not is_new
+                owner_kept = copy_metadata(origin.fileno(), fd, owner=self.keep_owner, times=times)
+            if is_new and not owner_kept:
+                raise Failure(
+                    Code.PERMISSION_DENIED,
+                    "The file belongs to another user or group, and the server may not keep it so.",
+                    "Copy the file, and change the copy.",
+                )
+        if entry.executable is not None:
+            mode = stat.S_IMODE(os.fstat(fd).st_mode)
+            set_mode(fd, mode | (mode & 0o444) >> 2 if entry.executable else mode & ~0o111)
+        if self.sync:
+            sync_file(fd)
+
+
+def remove(trail: Trail, location: Location) -> None:
+    """Remove whatever is at `location`, read-only folders included. Only for the server's own leftovers."""
+    status = trail.find(location)
+    if status is None:
+        return
+    if kind_of(status) != "directory":
+        trail.folder(location.parent).remove_file(location.name)
+        return
+    folders, unvisited = [], [location]
+    while unvisited:
+        folders.append(place := unvisited.pop())
+        folder = trail.folder(place)
+        if not folder.may_write():
+            folder.make_writable()
+        listing = folder.listing()
+        for name in listing.files + listing.others:
+            folder.remove_file(name)
+        unvisited += map(place.join, listing.folders)
+    for place in reversed(folders):
+        trail.folder(place.parent).remove_folder(place.name)
