@@ -1,0 +1,32 @@
+"""A tool's reply as the protocol carries it."""
+
+import re
+from typing import Any
+
+from filesystem_mcp.tools.kit.reply import Reply
+
+_FIRST_VERSION_WITH_LINKS = "2025-06-18"
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def result_of(reply: Reply, version: str) -> dict[str, Any]:
+    content = [] if reply.text is None else [{"type": "text", "text": reply.text}]
+    has_links = version >= _FIRST_VERSION_WITH_LINKS
+    content += [block for block in reply.blocks if has_links or block["type"] != "resource_link"]
+    result: dict[str, Any] = {"content": content, "resultType": "complete"}
+    if reply.data:
+        result["structuredContent" if reply.is_structured else "_meta"] = reply.data
+    if reply.is_error:
+        result["isError"] = True
+    # Bytes that no encoding explains are kept as lone surrogates, which JSON can't carry. They only
+    # ever reach the data by way of the text.
+    text = reply.text or ""
+    return _in_unicode(result) if not text.isascii() and _SURROGATE.search(text) else result
+
+
+def _in_unicode(value: Any) -> Any:
+    if isinstance(value, str):
+        return _SURROGATE.sub("\ufffd", value)
+    if isinstance(value, dict):
+        return {key: _in_unicode(item) for key, item in value.items()}
+    return [_in_unicode(item) for item in value] if isinstance(value, list | tuple) else value

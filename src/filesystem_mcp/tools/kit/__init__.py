@@ -1,0 +1,1 @@
+"""What tools are built from: arguments, the call, replies, paging and questions."""

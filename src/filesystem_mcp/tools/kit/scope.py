@@ -1,0 +1,54 @@
+"""The arguments that say which files a tool looks at."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from filesystem_mcp.sandbox.location import Location
+from filesystem_mcp.sandbox.names import escape
+from filesystem_mcp.search.patterns import exclusion_glob, file_glob
+from filesystem_mcp.search.walk import Filters, Walker
+from filesystem_mcp.tools.kit.arguments import Arguments
+from filesystem_mcp.tools.kit.call import Call
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be blank")
+    return text
+
+
+GlobText = Annotated[str, Field(max_length=1000)]
+SearchPattern = Annotated[str, Field(max_length=10_000), AfterValidator(_not_blank)]
+
+
+class Visibility(Arguments):
+    include_hidden: bool = False
+    include_ignored: bool = False
+
+    def walker(self, call: Call) -> Walker:
+        return Walker(call.sandbox, call.trail, call.job, self._filters())
+
+    def _filters(self) -> Filters:
+        return Filters(include_hidden=self.include_hidden, include_ignored=self.include_ignored)
+
+
+class Scope(Visibility):
+    path: str | None = None
+    pattern: Annotated[GlobText | None, Field(description="File glob")] = None
+    exclude: Annotated[list[GlobText], Field(max_length=100, default_factory=list)]
+    max_depth: Annotated[int | None, Field(ge=0, le=1000)] = None
+
+    def _filters(self, *, loose: bool = False) -> Filters:
+        pattern, exclude = file_glob(self.pattern, loose=loose), exclusion_glob(self.exclude)
+        return Filters(pattern, exclude, self.include_hidden, self.include_ignored, self.max_depth)
+
+
+def relative_path(call: Call, starts: Sequence[Location], location: Location) -> str:
+    """Return a path as data fields give it: relative to the searched folder, if there is just one."""
+    if len(starts) > 1:
+        return call.show(location)
+    return escape("/".join(location.below(starts[0])) or location.name)

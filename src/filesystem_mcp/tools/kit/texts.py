@@ -1,0 +1,127 @@
+"""Changing a text file in a plan, and describing the result."""
+
+from __future__ import annotations
+
+import hashlib
+import time
+from dataclasses import dataclass
+
+from filesystem_mcp.changes.plan import Plan
+from filesystem_mcp.documents.formats import document_format, has_document_signature
+from filesystem_mcp.errors import Code, Failure
+from filesystem_mcp.sandbox.location import Location
+from filesystem_mcp.sandbox.names import escape
+from filesystem_mcp.sandbox.trail import require_file
+from filesystem_mcp.settings.options import MAX_REQUEST_SIZE
+from filesystem_mcp.text.decoding import BOM, UTF8, Decoder, Text
+from filesystem_mcp.text.diffing import Diff
+from filesystem_mcp.text.edits import Edit, apply_edit
+from filesystem_mcp.tools.kit.call import Call
+from filesystem_mcp.tools.kit.files import file_link, file_uri, text_mime_type
+from filesystem_mcp.tools.kit.reply import Data
+from filesystem_mcp.tools.kit.wording import timestamp
+
+DRY_RUN_NOTE = "// dry run: nothing was changed"
+
+
+def refuse_document(location: Location, head: bytes) -> None:
+    if (named := document_format(location.name)) and has_document_signature(head):
+        raise Failure(
+            Code.INVALID_INPUT,
+            f"This is a {named.name} document, which rewriting as text would destroy.",
+            "Write a new text or CSV file instead, or ask the user to change it in its own program.",
+        )
+
+
+def editable(location: Location, data: bytes, decoder: Decoder) -> Text:
+    """Decode a file whose other bytes must survive a change."""
+    refuse_document(location, data)
+    text = decoder.decode(data)
+    if text.encoding != UTF8 and text.encode(text.content) != data:
+        raise Failure(
+            Code.INVALID_INPUT,
+            f"Saving this file as {text.encoding} would change bytes that the call doesn't touch.",
+            "It may be in another encoding: name that with encoding.",
+        )
+    return text
+
+
+def load_text(call: Call, plan: Plan, location: Location, encoding: str | None = None) -> Text:
+    data = plan.read(location, call.settings.max_file_size)
+    return editable(location, data, call.services.decoder.forcing(encoding))
+
+
+def edited(call: Call, text: Text, content: str, edit: Edit, *, ignore_whitespace: bool) -> str:
+    """Apply one edit to `content`, which is `text` after the earlier ones."""
+    call.job.check()
+    if text.has_bom and edit.old.startswith(BOM):  # a whole read shows it, so it may be quoted
+        edit = Edit(edit.old[1:], edit.new.removeprefix(BOM), edit.replace_all)
+    growth = (len(edit.new) - len(edit.old)) * (content.count(edit.old) if edit.replace_all else 1)
+    if len(content) + growth > max_result_size(call):
+        raise Failure(Code.TOO_LARGE, f"The edit would grow the file past {max_result_size(call):,} bytes.")
+    return apply_edit(content, edit, ignore_whitespace=ignore_whitespace)
+
+
+def max_result_size(call: Call) -> int:
+    """A change may outgrow --max-file-size by what a request can carry, but not multiply without bound."""
+    return call.settings.max_file_size + MAX_REQUEST_SIZE
+
+
+def check_hash(plan: Plan, location: Location, expected: str | None) -> None:
+    if expected is None:
+        return
+    actual = hashlib.sha256()
+    if entry := plan.find(location):
+        require_file(entry.kind)
+        for chunk in entry.chunks(plan.trail):
+            actual.update(chunk)
+    if not entry or actual.hexdigest() != expected.strip().lower():
+        raise Failure(
+            Code.CONFLICT,
+            f"The file {'has changed' if entry else 'is gone'} since expectedHash was taken.",
+            "Read it again with includeHash, and use its fileHash.",
+        )
+
+
+def with_headers(old: str, new: str, diff: Diff) -> str:
+    return f"--- {old}\n+++ {new}\n{diff.hunks}"
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    location: Location
+    size: int
+    line_count: int
+    encoding: str = UTF8
+    had_other_names: bool = False
+
+    @classmethod
+    def planned(cls, plan: Plan, location: Location, line_count: int, encoding: str) -> Written:
+        entry = plan.entry(location)
+        is_linked = bool(entry.content and entry.status and entry.status.st_nlink > 1)
+        return cls(location, entry.size, line_count, encoding, is_linked)
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [f"kept as {self.encoding}"] * (self.encoding != UTF8)
+        return notes + ["it was hard-linked: its other names keep the old content"] * self.had_other_names
+
+    @property
+    def remarks(self) -> str:
+        return f" ({'; '.join(self.notes)})" if self.notes else ""
+
+    def as_data(self, call: Call) -> Data:
+        status = call.trail.find(self.location)
+        return {
+            "path": escape(self.location.path),
+            "size": self.size,
+            "lineCount": self.line_count,
+            "mimeType": text_mime_type(self.location.name),
+            "kind": "text",
+            "resourceUri": file_uri(self.location),
+            "modified": timestamp(status.st_mtime if status else time.time()),
+            **({"notes": self.notes} if self.notes else {}),
+        }
+
+    def link(self) -> Data:
+        return file_link(self.location, text_mime_type(self.location.name), self.size)

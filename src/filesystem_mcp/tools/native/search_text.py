@@ -1,0 +1,204 @@
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import Field
+
+from filesystem_mcp.errors import Code, Failure
+from filesystem_mcp.sandbox.location import Location
+from filesystem_mcp.sandbox.trail import kind_of
+from filesystem_mcp.search.engine import Found, Reached, Search
+from filesystem_mcp.search.hits import Output, Request
+from filesystem_mcp.search.walk import Position
+from filesystem_mcp.text.matching import Query
+from filesystem_mcp.tools.kit.call import Call
+from filesystem_mcp.tools.kit.paging import Cursor, Pager
+from filesystem_mcp.tools.kit.reply import Data, Reply
+from filesystem_mcp.tools.kit.scope import Scope, SearchPattern, relative_path
+from filesystem_mcp.tools.kit.tool import Tool
+from filesystem_mcp.tools.kit.wording import counted
+
+# How far a first page looks past its own end, for the sake of an exact total.
+_MAX_COUNTED = 10_000
+_MAX_FILES_COUNTED = 2_000
+
+
+class SearchArguments(Scope):
+    search_pattern: SearchPattern
+    is_regex: bool = False
+    case_sensitive: bool = False
+    whole_word: bool = False
+    context: Annotated[int, Field(ge=0, le=10, description="Lines around, up to 10")] = 0
+    output: Output = "lines"
+    encoding: str | None = None
+    max_results: Annotated[int, Field(ge=1, le=10_000)] = 500
+    cursor: str | None = None
+
+
+@dataclass
+class _Harvest:
+    found: list[Found] = field(default_factory=list)
+    """A page's worth, and one more."""
+    items: int = 0
+    lines: int = 0
+    files: int = 0
+    is_complete: bool = False
+    out_of_time_at: Reached | None = None
+
+
+def run(call: Call, arguments: SearchArguments) -> Reply:
+    if "\n" in arguments.search_pattern:
+        raise Failure(
+            Code.INVALID_INPUT, "Matches can't span lines.", "Search for one of the lines, with context."
+        )
+    starts, pager, walker = call.starts(arguments.path), Pager(call, arguments), arguments.walker(call)
+    query = Query(
+        arguments.search_pattern, arguments.is_regex, arguments.case_sensitive, arguments.whole_word
+    )
+    services, output = call.services, arguments.output
+    request = Request(
+        query, services.decoder.forcing(arguments.encoding), output, arguments.context * (output == "lines")
+    )
+    search = Search(request, walker, services.search_pool, services.documents)
+    resume = Reached(pager.cursor.position, max(pager.cursor.offset, 1))
+    with call.about(arguments.path or "."):
+        if kind_of(call.trail.stat(starts[0])) == "directory":
+            events = search.in_trees(starts, resume)
+        else:
+            events = search.in_file(starts[0], Position(), resume.line)
+        harvest = _gather(call, arguments, search, events, resume, count_on=pager.is_first)
+
+    found, stopped = harvest.found, harvest.out_of_time_at
+    notes = walker.skipped.notes()
+    if not found and arguments.is_regex and "\\n" in arguments.search_pattern:
+        notes.append("// lines are matched one at a time, so \\n matches nothing")
+    totals: tuple[int, ...] = (
+        (harvest.items, harvest.lines, harvest.files) if pager.is_first and harvest.is_complete else ()
+    )
+    if totals and found and output == "counts":
+        notes.insert(0, f"// {counted(harvest.lines, 'line')} in {counted(harvest.files, 'file')}")
+    page = pager.page(
+        _line_rows(call, found, arguments.context) if output == "lines" else _file_rows(call, found, output),
+        lambda index: Cursor(found[index].position, found[index].hit.line),
+        size=arguments.max_results,
+        totals=totals,
+        known=pager.cursor.shown + harvest.items,
+        stopped_at=stopped and Cursor(*stopped),
+        notes=notes,
+    )
+    totals = totals or pager.cursor.totals
+    _, lines, files = totals if len(totals) == 3 else (0, pager.cursor.shown + harvest.lines, harvest.files)
+    data = {
+        "matches": _matches(call, starts, found[: page.count], output),
+        "totalMatches": lines,
+        "filesScanned": search.files_scanned,
+        "filesMatched": files,
+    }
+    if page.next_cursor:
+        data["truncated"] = True
+        if not totals:
+            data["stoppedReason"] = "timeout" if stopped else "maxResults"
+    return page.reply(data | walker.skipped.as_data())
+
+
+def _gather(
+    call: Call,
+    arguments: SearchArguments,
+    search: Search,
+    events: Generator[Found | Reached],
+    resume: Reached,
+    *,
+    count_on: bool,
+) -> _Harvest:
+    harvest, by_line = _Harvest(), arguments.output == "lines"
+    found, room = harvest.found, call.max_output
+    last_file: Location | None = None
+    scanned_when_full: int | None = None
+    with closing(events):
+        for event in events:
+            if isinstance(event, Reached):
+                if call.job.expired and event.is_after(resume):
+                    harvest.out_of_time_at = event
+                    return harvest
+            else:
+                is_new_file, last_file = event.location != last_file, event.location
+                harvest.files += is_new_file
+                harvest.items += by_line or is_new_file
+                harvest.lines += 1 if by_line else event.hit.matches
+                if scanned_when_full is not None:
+                    pass
+                elif by_line or is_new_file:
+                    found.append(event)
+                    if len(found) > arguments.max_results or room < 0:
+                        scanned_when_full = search.files_scanned
+                    room -= len(event.hit.content) + len(event.location.name) + 1
+                else:  # a big file is counted block by block
+                    hit = found[-1].hit
+                    found[-1] = found[-1]._replace(hit=hit._replace(matches=hit.matches + event.hit.matches))
+            if scanned_when_full is not None:
+                is_far = (
+                    harvest.items > _MAX_COUNTED
+                    or search.files_scanned > scanned_when_full + _MAX_FILES_COUNTED
+                )
+                if not count_on or (is_far and arguments.output != "counts"):
+                    return harvest
+    harvest.is_complete = True
+    return harvest
+
+
+def _file_rows(call: Call, found: Sequence[Found], output: Output) -> list[str]:
+    return [call.show(item.location) + f": {item.hit.matches}" * (output == "counts") for item in found]
+
+
+def _line_rows(call: Call, found: Sequence[Found], context: int) -> list[str]:
+    """Return a row for each hit: its line, and those around it that no other row has."""
+    rows: list[str] = []
+    location, path, printed = None, "", 0
+    for index, (place, _, hit, where) in enumerate(found):
+        if place != location:
+            location, path, printed = place, call.show(place), -1
+        row = f"{path}:{hit.line}: [{where}] {hit.content}" if where else f"{path}:{hit.line}: {hit.content}"
+        if context:
+            first = hit.line - len(hit.before)
+            following = found[index + 1] if index + 1 < len(found) else None
+            after = (
+                hit.after[: following.hit.line - hit.line - 1]
+                if following and following.location == place
+                else hit.after
+            )
+            lines = ["--"] if rows and first > printed + 1 else []
+            lines += [f"{path}-{n}- {text}" for n, text in enumerate(hit.before, first) if n > printed]
+            lines += [row, *(f"{path}-{n}- {text}" for n, text in enumerate(after, hit.line + 1))]
+            row, printed = "\n".join(lines), hit.line + len(after)
+        rows.append(row)
+    return rows
+
+
+def _matches(call: Call, starts: Sequence[Location], found: Sequence[Found], output: Output) -> list[Data]:
+    matches = []
+    location, path = None, ""
+    for place, _, hit, where in found:
+        if place != location:
+            location, path = place, relative_path(call, starts, place)
+        match: Data = {"file": path}
+        if output == "lines":
+            match |= {"line": hit.line, "column": hit.column, "content": hit.content}
+        if output != "files":
+            match["matchCount"] = hit.matches
+        if hit.before or hit.after:
+            match |= {"before": hit.before, "after": hit.after}
+        if where and output == "lines":
+            match["where"] = where
+        matches.append(match)
+    return matches
+
+
+TOOL = Tool(
+    "search_text",
+    "Search",
+    "Find lines that hold a text or RE2 regex, in a file or folder, inside PDF and Office files too. "
+    "Ignores case by default.",
+    SearchArguments,
+    run,
+)
