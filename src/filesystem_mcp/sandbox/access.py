@@ -26,11 +26,13 @@ class Access:
         *,
         read_only: Sequence[Location] = (),
         boundary: Sequence[Location] = (),
+        first_root_wins: bool = False,
     ) -> None:
         self._configured = tuple(configured)
         self._policy = policy
         self._read_only = read_only
         self._boundary = boundary
+        self._first_root_wins = first_root_wins
         self._from_client: tuple[Root, ...] = ()
         self._granted: tuple[Root, ...] = ()
         self.listeners: list[Callable[[], None]] = []
@@ -79,6 +81,6 @@ class Access:
 
     def _rebuild(self) -> None:
         roots = merged(self._configured + self._from_client + self._granted)
-        self.sandbox = Sandbox(roots, self._policy, self._read_only)
+        self.sandbox = Sandbox(roots, self._policy, self._read_only, first_root_wins=self._first_root_wins)
         for listener in self.listeners:
             listener()

@@ -15,12 +15,22 @@ from filesystem_mcp.sandbox.spelling import unambiguous
 
 
 class Sandbox:
-    def __init__(self, roots: Sequence[Root], policy: Policy, read_only: Sequence[Location] = ()) -> None:
+    """With `first_root_wins`, a relative path means the first root, and roots have no names."""
+
+    def __init__(
+        self,
+        roots: Sequence[Root],
+        policy: Policy,
+        read_only: Sequence[Location] = (),
+        *,
+        first_root_wins: bool = False,
+    ) -> None:
+        self.first_root_wins = first_root_wins
         self.roots = tuple(roots)
         self.policy = policy
         self._read_only = tuple(read_only)
         self._innermost_first = sorted(roots, key=lambda root: -len(root.location))
-        names = Counter(root.location.name for root in roots)
+        names = Counter(root.location.name for root in roots if not first_root_wins)
         self.by_name = {
             root.location.name: root
             for root in roots

@@ -68,6 +68,11 @@ class Folder:
     def stat(self, name: str = ".") -> os.stat_result:
         return os.stat(name, dir_fd=self._fd, follow_symlinks=False)
 
+    def birth_time(self, name: str) -> float | None:
+        if sys.platform == "linux":
+            return _statx_birth_time(self._fd, name)
+        return getattr(self.stat(name), "st_birthtime", None)
+
     def stored_name(self, name: str) -> str:
         """Return the entry's own name, where `name` is an alias that the policy wouldn't recognise."""
         return name
@@ -75,9 +80,9 @@ class Folder:
     def read_link(self, name: str) -> str:
         return os.readlink(name, dir_fd=self._fd)
 
-    def open_file(self, name: str) -> tuple[int, os.stat_result]:
-        """Open a regular file for reading."""
-        fd = os.open(name, _READ, dir_fd=self._fd)
+    def open_file(self, name: str, *, write: bool = False) -> tuple[int, os.stat_result]:
+        """Open a regular file for reading, and perhaps writing."""
+        fd = os.open(name, _READ | (os.O_RDWR if write else 0), dir_fd=self._fd)
         status = os.fstat(fd)
         if not stat.S_ISREG(status.st_mode):
             os.close(fd)
@@ -93,7 +98,8 @@ class Folder:
     def make_folder(self, name: str, mode: int) -> None:
         os.mkdir(name, mode, dir_fd=self._fd)
 
-    def make_link(self, name: str, target: str) -> None:
+    def make_link(self, name: str, target: str, like: os.stat_result | None = None) -> None:
+        """`like` is the link that this one copies, which matters where there are several sorts."""
         os.symlink(target, name, dir_fd=self._fd)
 
     def make_special(self, name: str, like: os.stat_result) -> None:
@@ -244,6 +250,17 @@ def check_names(names: Iterable[str]) -> None:
     for name in names:
         if len(name) > 255:
             raise Failure(Code.INVALID_INPUT, "A name in the path is longer than 255 characters.")
+
+
+def _statx_birth_time(folder: int, name: str) -> float | None:
+    import ctypes
+
+    no_follow, birth, birth_offset = 0x100, 0x800, 80
+    answer = ctypes.create_string_buffer(256)
+    with suppress(OSError):
+        _libc("statx")(folder, os.fsencode(name), no_follow, birth, answer)
+    seconds, nanoseconds = struct.unpack_from("qI", answer, birth_offset)
+    return seconds + nanoseconds / 1e9 if struct.unpack_from("I", answer)[0] & birth else None
 
 
 @cache

@@ -57,7 +57,7 @@ def _anchor(sandbox: Sandbox, trail: Trail, path: str) -> Location:
     inside = list(dict.fromkeys(filter(None, map(sandbox.through_root, places))))
     if not inside:
         raise sandbox.outside("The path is outside the allowed folders.")
-    return inside[0] if len(inside) == 1 else _choose(sandbox, trail, inside)
+    return inside[0] if len(inside) == 1 or sandbox.first_root_wins else _choose(sandbox, trail, inside)
 
 
 def _beneath(folder: Location, relative: str) -> Location:

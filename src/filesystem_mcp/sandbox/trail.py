@@ -113,6 +113,10 @@ class Trail:
         except (FileNotFoundError, NotADirectoryError):
             return None
 
+    def birth_time(self, location: Location) -> float | None:
+        """Return when an entry was made, if its volume records that."""
+        return self.folder(location.parent).birth_time(location.name if len(location) > 1 else ".")
+
     def open(self, location: Location) -> File:
         require_file(kind_of(self.stat(location)))
         return File(*self.folder(location.parent).open_file(location.name))
