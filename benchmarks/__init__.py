@@ -1,0 +1,1 @@
+"""Speed and memory beside ripgrep, DuckDB and the two Node servers. Run `python -m benchmarks --help`."""
