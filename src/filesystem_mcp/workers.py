@@ -20,6 +20,7 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 from typing import IO, Any, Generic, ParamSpec, TypeVar
 
+from filesystem_mcp.confinement import confine_self, start_worker
 from filesystem_mcp.job import Job
 
 P = ParamSpec("P")
@@ -69,10 +70,11 @@ class Pool:
         self.size = size
         # -P keeps the working folder, where an assistant may have written modules, off the import path.
         self._command = [sys.executable, "-P", "-m", __name__, str(memory)]
-        self._tasks: queue.SimpleQueue[Task[Any]] = queue.SimpleQueue()
+        self._tasks: queue.SimpleQueue[Task[Any] | None] = queue.SimpleQueue()
         self._lock = threading.Lock()
         self._feeders = 0
         self._unfinished = 0
+        self._idle_seconds = _IDLE_SECONDS
 
     def submit(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Task[T]:
         task: Task[T] = Task(pickle.dumps((function, args, kwargs), pickle.HIGHEST_PROTOCOL))
@@ -84,6 +86,13 @@ class Pool:
                 self._feeders += 1
         return task
 
+    def close(self) -> None:
+        """Have the workers leave as soon as the queued tasks are done."""
+        with self._lock:
+            self._idle_seconds = 0
+            for _ in range(self._feeders):
+                self._tasks.put(None)  # wakes one that is waiting
+
     def _feed(self) -> None:
         """Keep one worker busy, replacing it when it dies, until there has been no task for a while."""
         process: subprocess.Popen[bytes] | None = None
@@ -92,9 +101,7 @@ class Pool:
                 try:
                     if process is None or process.poll() is not None:
                         _dismiss(process)
-                        process = subprocess.Popen(
-                            self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE
-                        )
+                        process = start_worker(self._command)
                     succeeded, value = _exchange(process, task)
                 except (OSError, EOFError, pickle.UnpicklingError):
                     _dismiss(process)
@@ -107,9 +114,10 @@ class Pool:
     def _next_task(self) -> Task[Any] | None:
         while True:
             with suppress(queue.Empty):
-                return self._tasks.get(timeout=_IDLE_SECONDS)
+                if task := self._tasks.get(timeout=self._idle_seconds):
+                    return task
             with self._lock:
-                if self._tasks.empty():
+                if self._unfinished < self._feeders:  # the others are enough for what is left
                     self._feeders -= 1
                     return None
 
@@ -151,17 +159,7 @@ def _main(memory: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the server decides
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a library that prints must not corrupt an answer
-    if sys.platform == "linux":
-        import ctypes
-        import resource
-
-        # A worker that is stuck in a parser never sees its input close. The signal comes when the
-        # thread that started it ends, which is its feeder.
-        set_parent_death_signal = 1
-        ctypes.CDLL(None).prctl(set_parent_death_signal, signal.SIGKILL)
-        if memory:
-            with suppress(ValueError):  # the server's own limit is already lower
-                resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+    confine_self(memory)
     with suppress(BrokenPipeError):
         _serve(sys.stdin.buffer, answers)
 

@@ -9,9 +9,12 @@ from collections.abc import Callable, Iterable, Sequence
 from filesystem_mcp.errors import Failure
 from filesystem_mcp.sandbox import spelling
 from filesystem_mcp.sandbox.boundary import Sandbox
+from filesystem_mcp.sandbox.links import trace
 from filesystem_mcp.sandbox.location import Location
+from filesystem_mcp.sandbox.names import fold
 from filesystem_mcp.sandbox.policy import Policy, Protection
 from filesystem_mcp.sandbox.roots import Root, is_too_broad, merged, within_boundary
+from filesystem_mcp.sandbox.trail import Trail
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +68,12 @@ class Access:
         if not os.path.isabs(path) or self.sandbox.covers(Location.of(path), write=write):
             return None
         folder = Location.of(path)
-        if self._policy.protection(folder, 1) is Protection.DENIED:
+        try:  # before anything here lets the OS follow the path
+            with Trail() as trail:
+                reached = trace(trail, path, self.sandbox.anchors | {fold(f[0]) for f in self._boundary})
+        except (OSError, Failure):
+            return None
+        if any(self._policy.protection(place, 1) is Protection.DENIED for place in (folder, reached)):
             return None
         while len(folder) > 1 and not os.path.isdir(folder.path):
             folder = folder.parent

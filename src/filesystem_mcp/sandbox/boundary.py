@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.sandbox.location import Location
-from filesystem_mcp.sandbox.names import escape, fold
+from filesystem_mcp.sandbox.names import appearance, escape, fold
 from filesystem_mcp.sandbox.policy import Policy, Protection
-from filesystem_mcp.sandbox.roots import Root
+from filesystem_mcp.sandbox.roots import Root, is_same_folder
 from filesystem_mcp.sandbox.spelling import unambiguous
 
 
@@ -30,6 +30,7 @@ class Sandbox:
         self.policy = policy
         self._read_only = tuple(read_only)
         self._innermost_first = sorted(roots, key=lambda root: -len(root.location))
+        self.anchors = {fold(spelt[0]) for root in roots for spelt in root.spellings}
         names = Counter(root.location.name for root in roots if not first_root_wins)
         self.by_name = {
             root.location.name: root
@@ -46,11 +47,19 @@ class Sandbox:
 
     def through_root(self, written: Location) -> Location | None:
         """Return an absolute path with its root, under whichever name, replaced by the root's real place."""
-        for root in self._innermost_first:
-            for spelt in root.spellings:
-                if _starts_with(written, spelt):
-                    return root.location.join(*written.below(spelt))
+        for is_within in (Location.is_within, _is_within_on_disk, _is_within_look_alike):
+            for root in self._innermost_first:
+                for spelt in root.spellings:
+                    if is_within(written, spelt):
+                        return root.location.join(*written.below(spelt))
         return None
+
+    def root_named(self, name: str) -> Root | None:
+        """The exact name wins, and failing that the only one that looks the same."""
+        if name in self.by_name:
+            return self.by_name[name]
+        alike = [root for own, root in self.by_name.items() if _look(own) == _look(name)]
+        return alike[0] if len(alike) == 1 else None
 
     def covers(self, written: Location, *, write: bool) -> bool:
         """Whether a grant would add nothing: what the operator made read-only stays so."""
@@ -146,9 +155,13 @@ class Sandbox:
         return any(_is_within_on_disk(location, folder) for folder in self._read_only)
 
 
-def _starts_with(location: Location, folder: Location) -> bool:
-    head = location[: len(folder)]
-    return head == folder or (os.name == "nt" and fold("/".join(head)) == fold("/".join(folder)))
+def _look(path: str) -> str:
+    return os.path.normcase(appearance(path))
+
+
+def _is_within_look_alike(location: Location, folder: Location) -> bool:
+    head = Location(location[: len(folder)])
+    return head[0] == folder[0] and _look(head.path) == _look(folder.path) and not os.path.lexists(head.path)
 
 
 def _is_within_on_disk(location: Location, folder: Location) -> bool:
@@ -158,7 +171,6 @@ def _is_within_on_disk(location: Location, folder: Location) -> bool:
         return True
     if fold(head.path) != fold(folder.path):
         return False
-    try:
-        return os.path.samefile(head.path, folder.path)
-    except OSError:
-        return not os.path.lexists(head.path) and not os.path.lexists(folder.path)
+    if os.name == "nt" or is_same_folder(head.path, folder.path):
+        return True
+    return not os.path.lexists(head.path) and not os.path.lexists(folder.path)

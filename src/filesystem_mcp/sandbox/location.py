@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 
+from filesystem_mcp.sandbox.windows.paths import plain
+
 
 class Location(tuple[str, ...]):
     __slots__ = ()
 
     @classmethod
     def of(cls, absolute: str) -> Location:
-        """Split a normalised absolute path."""
-        drive, rest = os.path.splitdrive(absolute)
+        """Split an absolute path, taking its names as they stand."""
+        drive, rest = os.path.splitdrive(plain(absolute) if os.name == "nt" else absolute)
         return cls((drive + os.sep, *filter(None, rest.split(os.sep))))
 
     @property

@@ -11,6 +11,7 @@ _ESCAPE = re.compile(f"{re.escape(_LEAD)}({_CODE})")
 _UNPRINTABLE = re.compile(f"[\0-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]|{re.escape(_LEAD)}(?={_CODE})")
 _BYTE_BASE = 0xDC00  # Python keeps a byte that isn't UTF-8 as this plus its value
 _SPACES = re.compile("[\xa0\u1680\u2000-\u200a\u202f\u205f\u3000]")
+_SHORT_NAME = re.compile(r"[^.]{0,6}~[^.]{1,7}(?:\.[^.]{0,3})?")
 _IGNORED_BY_HFS = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 
 
@@ -41,9 +42,18 @@ def may_have_look_alike(name: str) -> bool:
     return " " in name or not (name.isascii() and name.isprintable()) or _LEAD in name
 
 
+def may_be_short_name(name: str) -> bool:
+    """Whether `name` has the form of the DOS alias that some volumes keep for a longer name."""
+    return "~" in name and bool(_SHORT_NAME.fullmatch(name))
+
+
+def plain_spaces(name: str) -> str:
+    return name if name.isascii() else _SPACES.sub(" ", name)
+
+
 def appearance(name: str) -> str:
     """Return a key that is equal for names that a reader can't tell apart."""
-    return _SPACES.sub(" ", unicodedata.normalize("NFC", unescape(name)))
+    return plain_spaces(unicodedata.normalize("NFC", unescape(name)))
 
 
 def fold(path: str) -> str:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from enum import Enum, IntEnum, auto
 
 from filesystem_mcp.globs import PatternSet, expand_braces, translate
 from filesystem_mcp.sandbox.location import Location
-from filesystem_mcp.sandbox.names import fold
+from filesystem_mcp.sandbox.names import fold, plain_spaces
+from filesystem_mcp.sandbox.roots import real_location
 
 SECRETS = (
     *(".env", ".env.*", ".npmrc", ".pypirc", ".netrc", ".pgpass", ".git-credentials", ".mcpregistry_*_token"),
@@ -41,7 +43,7 @@ class _Rule(Enum):
 
 
 class Policy:
-    """Patterns ignore case and Unicode form, since many volumes do. `private` places are the server's own."""
+    """Patterns ignore case, Unicode form and the kind of space. `private` places are the server's own."""
 
     def __init__(
         self,
@@ -58,6 +60,9 @@ class Policy:
             globs[_Rule.SAMPLE] = list(SAMPLES)
             globs[_Rule.WRITE_PROTECT] = list(WRITE_PROTECTED)
         rules = [(rule, form) for rule, group in globs.items() for glob in group for form in _forms(glob)]
+        rules += [(_Rule.DENY, _key(_literal(_slashed(location)))) for location in private]
+        # A Root or a grant may lie inside a folder that is denied by its whole path.
+        rules += [(rule, glob + "/**") for rule, glob in rules if rule is _Rule.DENY and _is_absolute(glob)]
         rules += [
             (_Rule.LEADS_TO_PROTECTED, glob[:index])
             for rule, glob in rules
@@ -65,13 +70,8 @@ class Policy:
             for index, character in enumerate(glob)
             if character == "/" and glob[:index].strip("*/")
         ]
-        for location in private:
-            literal = "".join(c if c == "/" else "\\" + c for c in fold(_slashed(location)))
-            rules += [(_Rule.DENY, literal), (_Rule.DENY, literal + "/**")]
         self._rules = [rule for rule, _ in rules]
-        self._patterns = PatternSet(
-            (translate(glob, anchored=os.path.isabs(glob)) for _, glob in rules), fold
-        )
+        self._patterns = PatternSet((translate(glob, anchored=_is_absolute(glob)) for _, glob in rules), _key)
 
     def protection(self, location: Location, root_depth: int) -> Protection:
         """Judge `location`. What is in a denied folder is denied too, if that folder is below the root."""
@@ -112,11 +112,24 @@ def _forms(glob: str) -> list[str]:
     """Return the spellings that a pattern stands for. An absolute one also covers its folders' real path."""
     forms = []
     for alternative in expand_braces(glob.replace(os.sep, "/")):
-        spelt = os.path.expanduser(alternative).removeprefix("./").rstrip("/")
+        spelt = os.path.expanduser(alternative).replace(os.sep, "/").removeprefix("./").rstrip("/")
         forms.append(spelt)
-        if os.path.isabs(spelt):
-            forms.append(os.path.realpath(spelt))
-    return list(dict.fromkeys(fold(form.replace(os.sep, "/")) for form in forms))
+        if _is_absolute(spelt):
+            forms.append(_slashed(real_location(spelt)))
+    forms += [form.replace("[", "\\[") for form in forms]  # "[old] notes" is more likely a name than a class
+    return list(dict.fromkeys(map(_key, forms)))
+
+
+def _key(path: str) -> str:
+    return fold(plain_spaces(path))
+
+
+def _literal(path: str) -> str:
+    return re.sub(r"[\\*?\[]", r"\\\g<0>", path)
+
+
+def _is_absolute(glob: str) -> bool:
+    return glob.startswith("/") or os.path.isabs(glob)
 
 
 def _slashed(location: Location) -> str:

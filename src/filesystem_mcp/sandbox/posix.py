@@ -8,12 +8,11 @@ import os
 import stat
 import struct
 import sys
-from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cache
-from typing import NamedTuple
 
-from filesystem_mcp.errors import Code, Failure
+from filesystem_mcp.sandbox import libc
+from filesystem_mcp.sandbox.aliases import stored_name
+from filesystem_mcp.sandbox.listing import Listing
 
 assert sys.platform != "win32"
 
@@ -22,15 +21,6 @@ _PASS_THROUGH = getattr(os, "O_PATH", getattr(os, "O_SEARCH", os.O_RDONLY))
 # O_NONBLOCK, so that a FIFO swapped in for the file can't hang the open.
 _READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
-
-
-class Listing(NamedTuple):
-    """A folder's names by kind, in no order."""
-
-    folders: list[str]
-    files: list[str]
-    others: list[str]
-    """Links, FIFOs, sockets and devices."""
 
 
 class Folder:
@@ -49,6 +39,10 @@ class Folder:
             return Folder(os.open(name, os.O_RDONLY | _FOLDER, dir_fd=self._fd))
         except PermissionError:  # a folder that can't be listed may still be passed through
             return Folder(os.open(name, _PASS_THROUGH | _FOLDER, dir_fd=self._fd), readable=False)
+        except OSError as error:
+            if error.errno == errno.ELOOP:  # how macOS may refuse a link
+                raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR)) from None
+            raise
 
     def close(self) -> None:
         os.close(self._fd)
@@ -70,12 +64,13 @@ class Folder:
 
     def birth_time(self, name: str) -> float | None:
         if sys.platform == "linux":
-            return _statx_birth_time(self._fd, name)
+            return libc.linux_birth_time(self._fd, name)
         return getattr(self.stat(name), "st_birthtime", None)
 
-    def stored_name(self, name: str) -> str:
-        """Return the entry's own name, where `name` is an alias that the policy wouldn't recognise."""
-        return name
+    def look_up(self, name: str) -> tuple[str, os.stat_result]:
+        """Like `stat`, but also return the name as it is stored, of which `name` may be another spelling."""
+        status = self.stat(name)
+        return stored_name(self._fd, name, status) if self._readable else name, status
 
     def read_link(self, name: str) -> str:
         return os.readlink(name, dir_fd=self._fd)
@@ -88,6 +83,14 @@ class Folder:
             os.close(fd)
             raise OSError(errno.EINVAL, "It stopped being a regular file")
         return fd, status
+
+    def read_start(self, name: str, size: int) -> bytes:
+        """Return the first bytes of what a listing has just shown as a file. `pread` refuses a FIFO."""
+        fd = os.open(name, _READ, dir_fd=self._fd)
+        try:
+            return os.pread(fd, size, 0)
+        finally:
+            os.close(fd)
 
     def may_write(self, name: str = ".") -> bool:
         return os.access(name, os.W_OK, dir_fd=self._fd)
@@ -103,6 +106,8 @@ class Folder:
         os.symlink(target, name, dir_fd=self._fd)
 
     def make_special(self, name: str, like: os.stat_result) -> None:
+        if os.mknod not in os.supports_dir_fd:  # macOS before 13
+            raise OSError(errno.ENOTSUP, os.strerror(errno.ENOTSUP))
         os.mknod(name, like.st_mode, like.st_rdev, dir_fd=self._fd)
 
     def hard_link(self, name: str, to: Folder, new_name: str) -> None:
@@ -114,7 +119,7 @@ class Folder:
     def rename(self, name: str, to: Folder, new_name: str) -> None:
         """Rename, unless `new_name` is taken."""
         try:
-            _rename_exclusively()(self._fd, name, to._fd, new_name)
+            libc.rename_exclusively(self._fd, name, to._fd, new_name)
         except OSError as error:
             if error.errno not in _UNSUPPORTED:
                 raise
@@ -152,7 +157,7 @@ class Folder:
 
     def sync_volume(self) -> None:
         """Flush everything on this volume. Only where `CAN_SYNC_VOLUME`."""
-        _libc("syncfs")(self._fd)
+        libc.sync_volume(self._fd)
 
     def try_lock(self, *, exclusive: bool) -> bool:
         """Take a lock that other processes see, until this handle closes. False if one is in the way."""
@@ -166,10 +171,14 @@ class Folder:
         return True
 
 
-CAN_SYNC_VOLUME = sys.platform == "linux"
+CAN_SYNC_VOLUME = sys.platform in ("linux", "darwin")
 
 
 def sync_file(fd: int) -> None:
+    if sys.platform == "darwin":  # there, fsync stops at the drive's cache
+        with suppress(OSError):  # a network volume has no more than fsync
+            fcntl.fcntl(fd, fcntl.F_FULLFSYNC)
+            return
     try:
         os.fsync(fd)
     except OSError as error:
@@ -231,8 +240,7 @@ def copy_metadata(source: int, target: int, *, owner: bool, times: bool) -> bool
 def _copy_attributes(source: int, target: int) -> None:
     try:
         if sys.platform == "darwin":
-            acl_and_attributes = 0b101
-            _libc("fcopyfile")(source, target, None, acl_and_attributes)
+            libc.copy_mac_attributes(source, target)
         elif sys.platform == "linux":
             names = os.listxattr(source)
             if "system.posix_acl_access" in set(os.listxattr(target)).difference(names):
@@ -243,44 +251,3 @@ def _copy_attributes(source: int, target: int) -> None:
     except OSError as error:
         if error.errno not in _UNSUPPORTED:
             raise
-
-
-def check_names(names: Iterable[str]) -> None:
-    """Refuse names that the OS would take for something else. POSIX has none but the too long."""
-    for name in names:
-        if len(name) > 255:
-            raise Failure(Code.INVALID_INPUT, "A name in the path is longer than 255 characters.")
-
-
-def _statx_birth_time(folder: int, name: str) -> float | None:
-    import ctypes
-
-    no_follow, birth, birth_offset = 0x100, 0x800, 80
-    answer = ctypes.create_string_buffer(256)
-    with suppress(OSError):
-        _libc("statx")(folder, os.fsencode(name), no_follow, birth, answer)
-    seconds, nanoseconds = struct.unpack_from("qI", answer, birth_offset)
-    return seconds + nanoseconds / 1e9 if struct.unpack_from("I", answer)[0] & birth else None
-
-
-@cache
-def _rename_exclusively() -> Callable[[int, str, int, str], None]:
-    function, flag = ("renameatx_np", 4) if sys.platform == "darwin" else ("renameat2", 1)
-    return lambda old_fd, old, new_fd, new: _libc(function)(
-        old_fd, os.fsencode(old), new_fd, os.fsencode(new), flag
-    )
-
-
-@cache
-def _libc(name: str) -> Callable[..., None]:
-    """Return a C function that `os` lacks, raising `OSError` as those of `os` do."""
-    import ctypes
-
-    function = getattr(ctypes.CDLL(None, use_errno=True), name, None)
-
-    def call(*arguments: object) -> None:
-        if function is None or function(*arguments) < 0:
-            code = ctypes.get_errno() if function else errno.ENOSYS
-            raise OSError(code, os.strerror(code))
-
-    return call

@@ -12,12 +12,10 @@ from filesystem_mcp.errors import Code, Failure, explain
 from filesystem_mcp.sandbox import spelling
 from filesystem_mcp.sandbox.boundary import Sandbox
 from filesystem_mcp.sandbox.handles import Folder, check_names
+from filesystem_mcp.sandbox.links import MAX_LINKS, too_many_links, trace
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.names import appearance, escape, may_have_look_alike
-from filesystem_mcp.sandbox.roots import real_location
 from filesystem_mcp.sandbox.trail import Trail
-
-_MAX_LINKS = 40
 
 
 def resolve(
@@ -50,8 +48,8 @@ def _anchor(sandbox: Sandbox, trail: Trail, path: str) -> Location:
     roots = sandbox.roots
     if os.path.isabs(path) or len(roots) == 1:
         places = [Location.of(path) if os.path.isabs(path) else _beneath(roots[0].location, path)]
-    elif root := sandbox.by_name.get(path.partition(os.sep)[0]):
-        places = [_beneath(root.location.parent, path)]
+    elif root := sandbox.root_named(path.partition(os.sep)[0]):
+        places = [_beneath(root.location, path.partition(os.sep)[2])]
     else:
         places = [_beneath(root.location, path) for root in roots]
     inside = list(dict.fromkeys(filter(None, map(sandbox.through_root, places))))
@@ -61,7 +59,8 @@ def _anchor(sandbox: Sandbox, trail: Trail, path: str) -> Location:
 
 
 def _beneath(folder: Location, relative: str) -> Location:
-    return Location.of(os.path.normpath(os.path.join(folder.path, relative)))
+    # Not `os.path.join`, which on Windows takes a name such as a:b for a drive.
+    return Location.of(os.path.normpath(folder.path.rstrip(os.sep) + os.sep + relative))
 
 
 def _choose(sandbox: Sandbox, trail: Trail, candidates: list[Location]) -> Location:
@@ -83,6 +82,7 @@ def _choose(sandbox: Sandbox, trail: Trail, candidates: list[Location]) -> Locat
 def _missing_names(sandbox: Sandbox, trail: Trail, place: Location) -> int:
     try:
         place = _follow(sandbox, trail, place, follow_last=False)
+        sandbox.check(place)
         missing = 0
         while sandbox.root_of(place) and trail.find(place) is None:
             place, missing = place.parent, missing + 1
@@ -99,10 +99,12 @@ def _follow(
     links = 0
     while pending:
         try:
-            folder = trail.folder(here)
-            name, status = _find(sandbox, folder, here, pending[0])
+            name, status = _find(trail.folder(here), pending[0])
         except (FileNotFoundError, NotADirectoryError):
             break
+        except (OSError, Failure):
+            sandbox.check(here.join(*pending))  # what is in a denied folder must not show in the error
+            raise
         pending.popleft()
         if (*here, name) in stale:
             return here.join(name, *pending)
@@ -111,20 +113,27 @@ def _follow(
             continue
         sandbox.check(here.join(name))
         links += 1
-        try:
-            target = real_location(os.path.join(here.path, folder.read_link(name)))
-        except RecursionError:
-            links = _MAX_LINKS + 1
-        if links > _MAX_LINKS:
-            raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))
-        here, pending = _from_root(sandbox, target, *pending)
+        if links > MAX_LINKS:
+            raise too_many_links()
+        here, pending = _from_root(sandbox, _target_of(sandbox, trail, here.join(name)), *pending)
     return here.join(*pending)
+
+
+def _target_of(sandbox: Sandbox, trail: Trail, link: Location) -> Location:
+    try:
+        target = sandbox.through_root(trace(trail, link.path, sandbox.anchors))
+    except (OSError, Failure) as error:
+        if isinstance(error, OSError) and error.errno == errno.ELOOP:
+            raise
+        target = None  # why it can't be traced may be a fact about the outside
+    if target is None:
+        raise sandbox.outside("A link in the path doesn't lead to a place inside the allowed folders.")
+    return target
 
 
 def _from_root(sandbox: Sandbox, location: Location, *more: str) -> tuple[Location, deque[str]]:
     root = sandbox.root_of(location)
-    if root is None:
-        raise sandbox.outside("A link in the path leads outside the allowed folders.")
+    assert root
     names = deque((*location.below(root.location), *more))
     if len(names) > spelling.MAX_DEPTH + 1:
         raise Failure(Code.TOO_LARGE, f"The path is more than {spelling.MAX_DEPTH:,} folders deep.")
@@ -132,10 +141,10 @@ def _from_root(sandbox: Sandbox, location: Location, *more: str) -> tuple[Locati
     return root.location, names
 
 
-def _find(sandbox: Sandbox, folder: Folder, here: Location, name: str) -> tuple[str, os.stat_result]:
+def _find(folder: Folder, name: str) -> tuple[str, os.stat_result]:
     """Return the entry called `name` or, failing that, the only one that looks the same."""
     try:
-        return folder.stored_name(name), folder.stat(name)
+        return folder.look_up(name)
     except FileNotFoundError:
         if not may_have_look_alike(name):
             raise
@@ -144,7 +153,6 @@ def _find(sandbox: Sandbox, folder: Folder, here: Location, name: str) -> tuple[
         if not twins:
             raise
     if len(twins) > 1:
-        sandbox.check(here.join(twins[0]))
         raise Failure(
             Code.INVALID_INPUT,
             "Several names look the same as this one, and none is exactly it.",

@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
+from filesystem_mcp.errors import Failure
+from filesystem_mcp.sandbox.links import trace
 from filesystem_mcp.sandbox.location import Location
+from filesystem_mcp.sandbox.names import fold
+from filesystem_mcp.sandbox.trail import Trail
 
 _SYSTEM_FOLDERS = ("~", "/usr", "/etc", "/bin", "/sbin", "/System")
 _SYSTEM_VARIABLES = ("SYSTEMROOT", "PROGRAMFILES", "PROGRAMFILES(X86)")
@@ -32,14 +37,26 @@ class Root:
 
 
 def real_location(path: str) -> Location:
-    """Resolve links by name. The result may be stale at once: it is only safe to open through a `Trail`."""
-    return Location.of(os.path.realpath(os.path.expanduser(path)))
+    """Resolve a path that the operator gave. It may be stale at once: only a `Trail` opens it safely."""
+    real = Location.of(os.path.realpath(os.path.expanduser(path)))
+    # `realpath` leaves the letter case as it was typed on macOS, and a mounted volume in place on Windows.
+    with suppress(OSError, Failure), Trail() as trail:
+        return trace(trail, real.path, {fold(real[0])})
+    return real
+
+
+def is_same_folder(first: str, second: str) -> bool:
+    try:
+        return os.path.samefile(first, second)
+    except OSError:
+        return False
 
 
 def is_too_broad(location: Location) -> bool:
     """Whether this is a folder that only the person who starts the server may allow."""
     names = [*_SYSTEM_FOLDERS, *(os.environ[name] for name in _SYSTEM_VARIABLES if name in os.environ)]
-    return len(location) == 1 or any(location == real_location(name) for name in names)
+    # By identity, since a bind mount or a macOS firmlink is a second name that is no link.
+    return len(location) == 1 or any(is_same_folder(location.path, os.path.expanduser(n)) for n in names)
 
 
 def merged(roots: Iterable[Root]) -> tuple[Root, ...]:

@@ -10,8 +10,8 @@ from filesystem_mcp.sandbox.names import unescape
 MAX_DEPTH = 1000
 _MAX_LENGTH = MAX_DEPTH * 256
 
-_WINDOWS_FORM = re.compile(r"[A-Za-z]:[\\/]|\\\\")
-_SPECIAL_START = re.compile(r"~(/|$)|[A-Za-z]:[\\/]|\\\\|(?i:file:/)|\s*$")
+_WINDOWS_FORM = re.compile(r"(?i:[a-z]:|file:/+[a-z](?::|%3a))[\\/]|\\\\")
+_SPECIAL_START = re.compile(rf"~(/|$)|{_WINDOWS_FORM.pattern}|(?i:file:/)|\s*$")
 _DRIVE_AFTER_SLASH = re.compile(r"^/(?=[A-Za-z]:)")
 
 
@@ -28,7 +28,17 @@ def parse(text: str) -> str:
     else:
         path = unescape(text)
     _check_form(text, path)
-    return os.path.normpath(path)
+    return os.path.normpath(_as_listed(path))
+
+
+def _as_listed(path: str) -> str:
+    r"""Join escaped units that make up one character: the OS takes `\xC3\xA9` for é, so the policy must."""
+    try:
+        if os.name == "nt":
+            return path.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+        return os.fsdecode(os.fsencode(path))
+    except UnicodeEncodeError:
+        raise Failure(Code.INVALID_INPUT, "The path holds a character that no file name can.") from None
 
 
 def _check_form(text: str, path: str) -> None:
@@ -42,11 +52,7 @@ def _check_form(text: str, path: str) -> None:
         )
     drive, rest = os.path.splitdrive(path)
     if os.name == "nt" and len(drive) <= 2 and bool(drive) != rest.startswith(("/", "\\")):
-        raise Failure(Code.INVALID_INPUT, "The path needs both a drive and a leading slash, or neither.")
-    try:
-        os.fsencode(path)
-    except UnicodeEncodeError:
-        raise Failure(Code.INVALID_INPUT, "The path holds a character that no file name can.") from None
+        raise Failure(Code.INVALID_INPUT, "A full path starts with both a drive and a slash, as C:\\ does.")
 
 
 def path_of_uri(uri: str) -> str:

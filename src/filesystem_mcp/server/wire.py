@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import stat
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -28,7 +29,7 @@ class Wire:
         self._backlog: deque[memoryview] = deque()
         self._is_drained = asyncio.Event()
         self._is_drained.set()
-        if _can_poll(self._output):
+        if sys.platform != "win32" and _can_poll(self._output):
             os.set_blocking(self._output, False)
         if _can_poll(self._input):
             self._loop.add_reader(self._input, self._read_ready)
