@@ -110,7 +110,8 @@ def test_a_refusal_is_remembered_without_its_path():
     assert file.loads == 1
 
 
-def test_running_out_of_time_is_not_remembered():
+def test_running_out_of_time_is_not_remembered(monkeypatch):
+    monkeypatch.setattr(isolation, "_GRACE_SECONDS", 0)
     file = File(pdf(*["mug"] * 2000), DocumentReader())
     assert refusal(file.read, 1, Job(seconds=0)).startswith("TIMEOUT")
     assert file.read(1).facts == {"pages": 2000}

@@ -16,6 +16,8 @@ PARSERS = min(4, os.cpu_count() or 1)
 
 _MEMORY = 2 * 2**30
 _BASE_SECONDS = 10
+_GRACE_SECONDS = 5
+"""Half a parse is worth nothing, so one that has begun may run this long whatever the call's deadline."""
 _SECONDS_PER_BYTE = 5 / 2**20
 
 _pool = Pool(PARSERS, memory=_MEMORY)
@@ -28,7 +30,7 @@ class ParserLost(Failure):
 def run_parser(job: Job, size: int, parse: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
     """Call `parse` in a worker, allowing it time in proportion to the `size` of its input."""
     allowance = _BASE_SECONDS + size * _SECONDS_PER_BYTE
-    seconds = min(allowance, job.seconds_left)
+    seconds = min(allowance, max(job.seconds_left, _GRACE_SECONDS))
     try:
         return _pool.submit(parse, *arguments).result(job, seconds)
     except TimeoutError:

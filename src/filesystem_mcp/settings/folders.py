@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from filesystem_mcp.errors import StartupError
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.roots import Root, is_too_broad, merged, real_location, within_boundary
-from filesystem_mcp.settings.options import Settings
+from filesystem_mcp.settings.options import Settings, absolute
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ def _problem_with(root: Root, settings: Settings, boundary: Sequence[Location]) 
 
 
 def _working_folder(settings: Settings, boundary: Sequence[Location]) -> list[str]:
-    folder = place = real_location(".")
+    folder = place = real_location(absolute("."))
     limits = boundary or [real_location("~")]
     while settings.walk_cwd and within_boundary(place, limits) and not is_too_broad(place):
         if any(os.path.lexists(place.join(marker).path) for marker in _PROJECT_MARKERS):

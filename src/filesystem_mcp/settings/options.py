@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
-from filesystem_mcp.errors import Failure
+from filesystem_mcp.errors import Failure, StartupError
 from filesystem_mcp.text.decoding import codec_name
 
 T = TypeVar("T")
@@ -90,7 +90,10 @@ def _state_key(text: str) -> str:
 def absolute(text: str) -> str:
     if not text.strip():
         raise ValueError("must not be empty")
-    return os.path.abspath(os.path.expanduser(text))
+    try:
+        return os.path.abspath(os.path.expanduser(text))
+    except OSError:
+        raise StartupError(f"{text!r} is relative, and the working folder is gone") from None
 
 
 def _paths(text: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from filesystem_mcp.text.decoding import UTF8
@@ -37,7 +37,7 @@ def take_lines(
         if number == first:
             piece, skip = piece[skip:], max(skip - len(piece), 0)
         if number - first == len(taken.lines):
-            budget -= margin + bool(taken.lines)
+            budget = budget - margin - 1 if taken.lines else max(budget - margin, 1)
             taken.lines.append("")
         if len(piece) > budget:
             taken.more = True
@@ -45,7 +45,7 @@ def take_lines(
                 taken.lines.pop()
                 taken.cut_at = (number, 0)
             else:
-                taken.lines[0] += piece[: max(budget, 1)]
+                taken.lines[0] += piece[:budget]
                 taken.cut_at = (number, column + len(taken.lines[0]))
             break
         taken.lines[-1] += piece
@@ -62,3 +62,20 @@ def _pieces(blocks: Iterable[Block], first: int) -> Iterator[tuple[int, str, Blo
 
 def count_lines(text: str) -> int:
     return text.count("\n") + (bool(text) and not text.endswith("\n"))
+
+
+def within(spans: Iterable[range], first: int, last: int) -> list[range]:
+    return [kept for span in spans if (kept := range(max(span.start, first), min(span.stop, last + 1)))]
+
+
+def first_lines(spans: Iterable[range], count: int) -> list[range]:
+    kept = []
+    for span in spans:
+        if part := span[:count]:
+            kept.append(part)
+            count -= len(part)
+    return kept
+
+
+def last_lines(spans: Sequence[range], count: int) -> list[range]:
+    return [span[::-1] for span in reversed(first_lines((span[::-1] for span in reversed(spans)), count))]

@@ -1,21 +1,14 @@
 """A parser for each format. They run in worker processes, and each is imported when it is first needed."""
 
 from filesystem_mcp.documents import formats
-from filesystem_mcp.documents.archives import check_unpacked_size
 from filesystem_mcp.documents.document import Document
 from filesystem_mcp.documents.formats import Format
-from filesystem_mcp.documents.parsers.identity import damaged, true_format
-from filesystem_mcp.errors import Failure
+from filesystem_mcp.documents.parsers.identity import blaming_damage, true_format
 
 
 def parse(named_format: Format, data: bytes) -> Document:
-    try:
-        check_unpacked_size(data)
+    with blaming_damage(named_format):
         return _parse_as(true_format(named_format, data), data)
-    except (Failure, MemoryError, ImportError):
-        raise
-    except Exception as error:  # a damaged file can trip a parser anywhere
-        raise damaged(named_format, str(error) or type(error).__name__) from None
 
 
 def _parse_as(actual: Format, data: bytes) -> Document:

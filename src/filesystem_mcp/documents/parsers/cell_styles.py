@@ -8,12 +8,14 @@ from collections.abc import Iterator
 
 from filesystem_mcp.documents import formats
 from filesystem_mcp.documents.formats import Format
-from filesystem_mcp.documents.parsers.numbers import Pattern, Style, parse_pattern
+from filesystem_mcp.documents.parsers.numbers import Mask, Pattern, Style, parse_pattern
 from filesystem_mcp.documents.parsers.package import Package
 
 _BUILT_IN_CODES = {
-    **dict.fromkeys((1, 3, 5, 6, 37, 38, 41, 42), "0"),
-    **dict.fromkeys((2, 4, 7, 8, 39, 40, 43, 44), "0.00"),
+    1: "0",
+    2: "0.00",
+    **dict.fromkeys((3, 5, 6, 37, 38, 41, 42), "#,##0"),
+    **dict.fromkeys((4, 7, 8, 39, 40, 43, 44), "#,##0.00"),
     9: "0%",
     10: "0.00%",
 }
@@ -52,7 +54,7 @@ def _xlsx(data: bytes) -> Iterator[_StyledCell]:
             element.clear()
 
 
-def _xlsx_patterns(package: Package, main: str) -> dict[str, Pattern]:
+def _xlsx_patterns(package: Package, main: str) -> dict[str, Pattern | Mask]:
     patterns = {}
     for styles in map(package.tree, package.related(main, "styles")):
         custom = styles.iterfind("numFmts/numFmt")

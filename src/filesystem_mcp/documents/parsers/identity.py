@@ -2,8 +2,11 @@
 
 import io
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from filesystem_mcp.documents import formats
+from filesystem_mcp.documents.archives import check_unpacked_size
 from filesystem_mcp.documents.formats import Format
 from filesystem_mcp.documents.images import image_format
 from filesystem_mcp.errors import Code, Failure
@@ -31,6 +34,32 @@ def true_format(named: Format, data: bytes) -> Format:
         f"This file is named .{named.name}, but its content is {found.name}.",
         f"Rename it to end in .{found.name}.",
     )
+
+
+def workbook_format(name: str, data: bytes) -> Format:
+    """Return the format of a file that is wanted as a workbook, whatever it is called."""
+    named = formats.document_format(name)
+    if named and named in formats.WORKBOOKS:
+        return true_format(named, data)
+    found = _identify(data)
+    if isinstance(found, Format) and found in formats.WORKBOOKS:
+        return found
+    if isinstance(found, Format):
+        raise Failure(Code.INVALID_INPUT, f"This is a {found.name} document, not a table.", "Use read.")
+    raise Failure(
+        Code.INVALID_INPUT, f"This is {found or 'binary data'}, not a table.", "Save it as CSV or xlsx."
+    )
+
+
+@contextmanager
+def blaming_damage(kind: Format) -> Iterator[None]:
+    """A damaged file can trip a parser anywhere."""
+    try:
+        yield
+    except (Failure, MemoryError, ImportError):
+        raise
+    except Exception as error:
+        raise damaged(kind, str(error) or type(error).__name__) from None
 
 
 def damaged(kind: Format, reason: str) -> Failure:
@@ -74,6 +103,7 @@ def _identify(data: bytes) -> Format | str | None:
 def _identify_archive(data: bytes) -> Format | str:
     from filesystem_mcp.documents.parsers.package import Package
 
+    check_unpacked_size(data)
     package = Package(data)
     if "mimetype" in package and (media_type := package.read("mimetype").decode()).startswith(_OPEN_DOCUMENT):
         if b"encryption-data" in package.read("META-INF/manifest.xml"):

@@ -8,12 +8,14 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 
+from filesystem_mcp.documents.formats import COMPOUND_FILE_SIGNATURE, ZIP_SIGNATURE, document_format, is_pdf
 from filesystem_mcp.documents.tables import delimited, json_lines, workbooks
 from filesystem_mcp.documents.tables.grid import Grid
 from filesystem_mcp.documents.tables.layout import unique
 from filesystem_mcp.errors import Code, Failure, explain
-from filesystem_mcp.text.decoding import Decoder
+from filesystem_mcp.text.decoding import BINARY_PROBE, Decoder
 
+_WORKBOOK_SIGNATURES = (ZIP_SIGNATURE, COMPOUND_FILE_SIGNATURE)
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*(<(\?xml|!doctype|html|table)|%PDF-)", re.IGNORECASE)
 
@@ -57,10 +59,12 @@ def read_tables(files: list[tuple[str, bytearray]], decoder: Decoder) -> list[En
 
 def _read_file(source: str, data: bytearray, decoder: Decoder) -> list[Entry]:
     """Go by content where it tells: many an export named .xls is text."""
-    if data.startswith(workbooks.SIGNATURES):
-        entries = [Entry(source, sheet, grid) for sheet, grid in workbooks.read(bytes(data)).items()]
+    head = bytes(data[:BINARY_PROBE])
+    if head.startswith(_WORKBOOK_SIGNATURES) or (document_format(source) and decoder.is_binary(head)):
+        entries = [Entry(source, sheet, grid) for sheet, grid in workbooks.read(source, bytes(data)).items()]
     elif _MARKUP.match(data):
-        raise Failure(Code.INVALID_INPUT, "This is HTML, XML or PDF, not a table.", "Save it as CSV or xlsx.")
+        kind = "a PDF" if is_pdf(head) else "HTML or XML"
+        raise Failure(Code.INVALID_INPUT, f"This is {kind}, not a table.", "Use read, or save it as CSV.")
     elif source.lower().endswith(_JSON_SUFFIXES) or data.startswith(b'{"'):
         text, notes = delimited.decode(data, decoder)
         entries = [Entry(source, None, json_lines.read(text))]

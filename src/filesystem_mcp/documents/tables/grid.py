@@ -31,6 +31,8 @@ class Grid:
     notes: list[str] = field(default_factory=list)
     fraction_columns: set[int] = field(default_factory=set)
     """Where the format itself stores fractions, so that a point is a decimal point."""
+    percent_columns: set[int] = field(default_factory=set)
+    """Where a sheet shows 0.15 as 15%."""
     favours_point: bool = False
     """Whether 1.234 is a decimal when nothing else in the table tells."""
     reread: Callable[[], Grid] | None = None

@@ -72,6 +72,11 @@ class _Loader:
         self._notes += [
             f"{identifier(self._names[at])} {note}" for at, it in typed.items() for note in it.notes
         ]
+        self._notes += [
+            f"{identifier(self._names[at])} holds fractions: what the sheet shows as 15% is 0.15."
+            for at in typed
+            if at in self._grid.percent_columns
+        ]
         return Loaded({self._names[at]: it.type for at, it in typed.items()}, self._notes)
 
     def _type_columns(self, grid: Grid) -> dict[int, Typed]:

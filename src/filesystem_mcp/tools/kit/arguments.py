@@ -81,8 +81,9 @@ def _parameters(model: type[Arguments]) -> dict[str, _Parameter]:
     """Return the parameters under both their spellings."""
     known = {}
     for field in model.model_fields.values():
-        takes_zero = all(getattr(rule, "ge", 0) < 1 for rule in field.metadata)
         kind = _schema_of(field.annotation)["type"]
+        is_from_zero = all(getattr(rule, "ge", 0) < 1 for rule in field.metadata)
+        takes_zero = is_from_zero and kind not in ("string", "array")
         parameter = _Parameter(str(field.alias), kind, field.is_required(), takes_zero)
         known[parameter.name] = known[to_snake(parameter.name)] = parameter
     return known
@@ -90,15 +91,15 @@ def _parameters(model: type[Arguments]) -> dict[str, _Parameter]:
 
 def _tidy(value: Any, parameter: _Parameter) -> Any:
     """Return `value` as its parameter's type if that is plainly meant, or None if it means nothing."""
-    if parameter.type == "string":
-        value = str(value) if type(value) is int else value
-    elif isinstance(value, str) and (parameter.type != "array" or value.lstrip().startswith(("[", "{"))):
+    kind = parameter.type
+    is_json = isinstance(value, str) and (kind != "array" or value.lstrip().startswith(("[", "{")))
+    if is_json and kind != "string":
         value = _from_json(value)
-    if not parameter.is_required and (value in ("", []) or (value == 0 and not parameter.takes_zero)):
+    if not parameter.is_required and (value in ("", [], [""]) or (value == 0 and not parameter.takes_zero)):
         return None
-    if parameter.type == "array" and isinstance(value, str | dict):
-        return [value]
-    return value
+    if kind == "string" and type(value) is int:
+        return str(value)
+    return [value] if kind == "array" and isinstance(value, str | dict) else value
 
 
 def _from_json(text: str) -> Any:

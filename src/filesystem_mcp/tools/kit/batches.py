@@ -33,13 +33,13 @@ class OneOrMorePaths(Arguments):
     def all_paths(self) -> list[str]:
         return self.paths or [self.path or ""]
 
-    def rest_note(self, tool: str, done: int, room: int) -> str:
-        """Say how to get the items that didn't fit."""
-        rest = self.all_paths[done:]
-        given = {name: value for name, value in self.as_given().items() if name != "path"}
-        note = f"{len(rest)} more paths didn't fit."
-        spelt_out = f"{note} Next: {call_text(tool, given | {'paths': rest})}"
-        return spelt_out if len(spelt_out) <= room else f"{note} Call again without the first {done}."
+    def without_first(self, done: int) -> Data:
+        """Return the arguments that ask for the items that didn't fit."""
+        return self.as_given() | {"paths": self.all_paths[done:]}
+
+    def rest_note(self, done: int) -> str:
+        """For when there is no room to spell that call out."""
+        return f"Call again without the first {done} of the {len(self.all_paths)} paths."
 
 
 def attempt(call: Call, path: str, action: Callable[[], Value]) -> Value | Failure:

@@ -18,7 +18,7 @@ from filesystem_mcp.search.walk import Position
 from filesystem_mcp.tools.kit.arguments import Arguments
 from filesystem_mcp.tools.kit.call import Call
 from filesystem_mcp.tools.kit.reply import Data, Reply
-from filesystem_mcp.tools.kit.wording import call_text
+from filesystem_mcp.tools.kit.wording import call_text, clipped
 
 RESULT_URI_PREFIX = "filesystem-mcp://result/"
 PAGE_SIZE_ARGUMENTS = ("maxResults", "maxEntries")
@@ -86,9 +86,11 @@ class Pager:
         self.cursor = Cursor() if token is None else self._read(token)
 
     def next_call(self, cursor: Cursor) -> tuple[str, str]:
-        """Return the cursor as a token, and the whole call that takes it."""
+        """Return the cursor as a token, and the call that takes it, in full if there is room."""
         token = pack((self._query, cursor))
-        return token, call_text(self._call.tool, self._arguments | {"cursor": token})
+        whole = call_text(self._call.tool, self._arguments | {"cursor": token})
+        is_too_long = len(whole) - len(token) > self._call.max_output // 2
+        return token, f'the same call, with cursor "{token}"' if is_too_long else whole
 
     def page(
         self,
@@ -112,10 +114,9 @@ class Pager:
         totals = totals or self.cursor.totals
         while True:
             cursor = cursor_at(count) if count < len(rows) else stopped_at
-            token, footer = (
-                None,
-                f"// showing {shown + 1}-{shown + count} of {shown + count}" * bool(shown and count),
-            )
+            token, footer = None, ""
+            if shown and count:
+                footer = f"// showing {shown + 1}-{shown + count} of {shown + count}"
             if cursor:
                 token, call = self.next_call(cursor._replace(shown=shown + count, totals=totals))
                 least = max(known, shown + len(rows))
@@ -124,13 +125,15 @@ class Pager:
                 cause = "; the time limit ended the scan" if count == len(rows) else ""
                 footer = f"// {span}{cause}. Next: {call}"
             body = rows[:count] or [empty] * (cursor is None)
-            text = "\n".join(filter(None, (heading, *body, *notes, footer)))
-            excess = len(text) - self._call.max_output
+            text = "\n".join(filter(None, (heading, *body, *notes)))
+            room = self._call.max_output - len(footer) - bool(footer)
+            excess = len(text) - room
             if excess <= 0 or count <= 1:
                 break
             while excess > 0 and count > 1:
                 count -= 1
                 excess -= len(rows[count]) + 1
+        text = "\n".join(filter(None, (clipped(text, room), footer)))
         uri = RESULT_URI_PREFIX + pack((self._call.tool, self._arguments)) if linkable else None
         return Page(count, text, token, uri if token and self.is_first else None)
 
@@ -139,8 +142,12 @@ class Pager:
             query, cursor = _cursor_type().validate_python(unpack(token))
             if query == self._query and min(cursor.position.start, cursor.offset, cursor.shown) >= 0:
                 return cursor
-        raise Failure(
-            Code.INVALID_INPUT,
-            "The cursor is damaged, or belongs to a call with other arguments.",
-            "Repeat the call exactly as it was printed, or start again without a cursor.",
-        )
+        raise bad_cursor()
+
+
+def bad_cursor() -> Failure:
+    return Failure(
+        Code.INVALID_INPUT,
+        "The cursor is damaged, or belongs to a call with other arguments.",
+        "Repeat the call exactly as it was printed, or start again without a cursor.",
+    )

@@ -1,7 +1,7 @@
 import heapq
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
@@ -19,16 +19,31 @@ from filesystem_mcp.tools.kit.reply import Reply, present
 from filesystem_mcp.tools.kit.scope import Visibility
 from filesystem_mcp.tools.kit.texts import with_headers
 from filesystem_mcp.tools.kit.tool import Tool
+from filesystem_mcp.tools.kit.wording import clipped
 
 _CHUNK_SIZE = 1 << 20
 _NO_LINES = Diff("", 0, 0)
-_Section = tuple[Position, str, Diff]
+_NOT_COMPARED = Diff("", 0, 0)
+"""Marks the place at which time ran out."""
+_FOOTER = "// truncated: {} Next: {}"
+_MID_LINE = "The line goes on."
+
+
+class _Section(NamedTuple):
+    """What there is to say about one path, from a cursor on."""
+
+    at: Cursor
+    text: str
+    diff: Diff = _NO_LINES
+
+    def after(self, length: int) -> "_Section":
+        return _Section(self.at._replace(offset=self.at.offset + length), self.text[length:], self.diff)
 
 
 class DiffArguments(Visibility):
     a: str
     b: str
-    context: Annotated[int, Field(ge=0, le=50)] = 3
+    context: Annotated[int, Field(ge=0, le=50, description="Lines, default 3")] = 3
     cursor: str | None = None
 
     def paths_used(self) -> Sequence[str | None]:
@@ -46,68 +61,97 @@ def run(call: Call, arguments: DiffArguments) -> Reply:
             Code.NOT_FILE, "One of these is a folder and the other isn't.", "Name two files or two folders."
         )
     else:
-        sections = iter([(Position(), *_compare(call, a, b, arguments.context))])
+        sections = iter([_Section(Cursor(), *_compare(call, a, b, arguments.context))])
 
-    pieces, added, removed = list[str](), 0, 0
-    room, skip = (
-        max(call.max_output - len(pager.next_call(pager.cursor)[1]) - 900, call.max_output // 4),
-        pager.cursor.offset,
+    taken = _gather(call, sections, pager.cursor)
+    notes = [clipped("\n".join(notes), call.max_output // 4)] if (notes := walker.skipped.notes()) else []
+    page, token, footer = _fit(pager, taken, call.max_output - sum(len(note) + 1 for note in notes))
+    body = "".join(section.text for section in page) or "No differences." * (pager.is_first and not token)
+    if notes := notes + footer:
+        body = "\n".join([body.removesuffix("\n"), *notes] if body else notes)
+    diffs = [section.diff for section in page if not section.at.offset]
+    data = present(
+        a=escape(a.path),
+        b=escape(b.path),
+        linesAdded=sum(diff.added for diff in diffs),
+        linesRemoved=sum(diff.removed for diff in diffs),
+        nextCursor=token,
     )
-    cursor = None
-    for position, text, diff in sections:
-        if call.job.expired and position.order > pager.cursor.position.order:
-            cursor = Cursor(position)
-            break
-        start = skip if position == pager.cursor.position else 0
-        if not start:
-            added, removed = added + diff.added, removed + diff.removed
-        if len(text) - start > room:
-            end = text.rfind("\n", start, start + room) + 1 or start + max(room, 1)
-            pieces.append(text[start:end])
-            cursor = Cursor(position, end)
-            break
-        pieces.append(text[start:])
-        room -= len(text) - start
+    return Reply(body or "No more differences.", data)
 
-    body, notes, token = "".join(pieces), walker.skipped.notes(), None
-    if cursor:
-        token, next_call = pager.next_call(cursor)
-        notes.append(f"// truncated: There is more. Next: {next_call}")
-    elif not body:
-        body = "No differences."
-    text = "\n".join([body.removesuffix("\n"), *notes]) if notes else body
-    paths = {"a": escape(a.path), "b": escape(b.path)}
-    return Reply(text, present(**paths, linesAdded=added, linesRemoved=removed, nextCursor=token))
+
+def _gather(call: Call, sections: Iterator[_Section], resume: Cursor) -> list[_Section]:
+    """Return the sections that have something to say, up to the first that overflows a reply."""
+    taken: list[_Section] = []
+    length = 0
+    for section in sections:
+        if section.at.position == resume.position:
+            section = section.after(resume.offset)
+        if section.text or section.diff is _NOT_COMPARED:
+            taken.append(section)
+        length += len(section.text)
+        if length > call.max_output or section.diff is _NOT_COMPARED:
+            break
+    return taken
+
+
+def _fit(pager: Pager, sections: list[_Section], room: int) -> tuple[list[_Section], str | None, list[str]]:
+    """Return what fits in `room` beside its footer, and the cursor and footer if that isn't everything."""
+    before = sum(len(section.text) for section in sections)
+    if before <= room and not (sections and sections[-1].diff is _NOT_COMPARED):
+        return sections, None, []
+    while True:
+        last = sections.pop()
+        before -= len(last.text)
+        longest = pager.next_call(last.after(len(last.text)).at)[1]
+        space = room - before - len(_FOOTER.format(_MID_LINE, longest)) - 1
+        end = last.text.rfind("\n", 0, max(space, 0)) + 1
+        if space > 0 or not sections:
+            break
+    if not (end or sections) and last.text:
+        end = max(space, 1)  # one line is longer than a reply
+    token, next_call = pager.next_call(last.after(end).at)
+    shown = last.text[:end]
+    hint = _MID_LINE if shown and not shown.endswith("\n") else "There is more."
+    return sections + [last._replace(text=shown)] * bool(end), token, [_FOOTER.format(hint, next_call)]
 
 
 def _folder_sections(
     call: Call, walker: Walker, a: Location, b: Location, resume: Position, context: int
 ) -> Iterator[_Section]:
-    def files(side: Location) -> Iterator[tuple[str, Location]]:
-        return ((run.prefix + name, side) for run in walker.runs([side], resume) for name in run.files)
+    def entries(side: Location) -> Iterator[tuple[str, Location]]:
+        for run in walker.runs([side], resume):
+            if run.prefix and not run.files:  # the walk has just entered this folder
+                yield run.prefix, side
+            yield from ((run.prefix + name, side) for name in run.files)
 
-    for path, group in groupby(heapq.merge(files(a), files(b)), key=lambda item: item[0]):
+    has_begun = False
+    for path, group in groupby(heapq.merge(entries(a), entries(b)), key=lambda item: item[0]):
         call.job.advance()
-        position = Position(0, tuple(path.split("/")))
-        places = [side.join(*position.names) for _, side in group]
-        if len(places) == 1:
-            side = "a" if places[0] == a.join(*position.names) else "b"
-            yield position, f"Only in {side}: {call.show(places[0])}\n", _NO_LINES
-            continue
-        old, new = a.join(*position.names), b.join(*position.names)
-        try:
-            yield (
-                position,
-                *(("", _NO_LINES) if _same_bytes(call, old, new) else _compare(call, old, new, context)),
+        *names, name = path.removesuffix("/").split("/")
+        slash = "/" * path.endswith("/")
+        at = Cursor(Position(0, (*names, name + slash)))
+        if has_begun and call.job.expired:
+            yield _Section(at, "", _NOT_COMPARED)
+            return
+        has_begun = True
+        sides = [side for _, side in group]
+        if len(sides) == 1:
+            shown = call.show(sides[0].join(*names, name))
+            yield _Section(at, f"Only in {'a' if sides[0] == a else 'b'}: {shown}{slash}\n")
+        elif not slash:
+            yield _Section(
+                at, *_compare_in_folders(call, a.join(*names, name), b.join(*names, name), context)
             )
-        except OSError as error:
-            yield position, f"Can't compare {call.show(old)}: {explain(error).message}\n", _NO_LINES
-        except Failure as failure:
-            yield (
-                position,
-                f"Files {call.show(old)} and {call.show(new)} differ. {failure.message}\n",
-                _NO_LINES,
-            )
+
+
+def _compare_in_folders(call: Call, old: Location, new: Location, context: int) -> tuple[str, Diff]:
+    try:
+        return ("", _NO_LINES) if _same_bytes(call, old, new) else _compare(call, old, new, context)
+    except OSError as error:
+        return f"Can't compare {call.show(old)}: {explain(error).message}\n", _NO_LINES
+    except Failure as failure:
+        return f"Files {call.show(old)} and {call.show(new)} differ. {failure.message}\n", _NO_LINES
 
 
 def _same_bytes(call: Call, a: Location, b: Location) -> bool:
@@ -139,4 +183,10 @@ def _load(call: Call, location: Location) -> Text:
         return call.services.decoder.decode(file.whole(call.settings.max_file_size))
 
 
-TOOL = Tool("diff", "Diff", "Compare two files or two folders, as a unified diff.", DiffArguments, run)
+TOOL = Tool(
+    "diff",
+    "Diff",
+    "Compare two files or two folders, as a unified diff from a to b. Documents compare by their text.",
+    DiffArguments,
+    run,
+)

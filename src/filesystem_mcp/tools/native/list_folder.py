@@ -70,9 +70,12 @@ class _Level:
 class _Tree:
     def __init__(self, walker: Walker, max_depth: int) -> None:
         self._walker, self._max_depth = walker, max_depth
+        self.empty_starts: list[int] = []
 
     def items(self, start: int, location: Location, resume: Cursor) -> Iterator[_Item]:
         stack = [self._level(self._walker.begin(location), "")]
+        if not stack[0].keys:
+            self.empty_starts.append(start)
         names = resume.position.names if resume.position.start == start else ()
         for depth, name in enumerate(names, 1):
             level = stack[-1]
@@ -136,6 +139,8 @@ def run(call: Call, arguments: ListArguments) -> Reply:
     totals: tuple[int, ...] = (count, files, folders) if pager.is_first and not stopped_at else ()
 
     entries = [_entry(call, starts, item, details=arguments.details) for item in items]
+    bare = [_heading(call, starts[index]) for index in tree.empty_starts if items]
+    notes = [f"// nothing to show in {', '.join(bare)}"] if bare else []
     page = pager.page(
         _rows(call, starts, items, entries),
         lambda index: items[index].cursor,
@@ -143,7 +148,7 @@ def run(call: Call, arguments: ListArguments) -> Reply:
         totals=totals,
         known=count,
         stopped_at=stopped_at,
-        notes=walker.skipped.notes(),
+        notes=notes + walker.skipped.notes(),
         empty="\n".join(f"{_heading(call, start)}\n(nothing to show)" for start in starts),
     )
     by_parent = sorted(range(page.count), key=lambda index: (items[index].start, items[index].folder.prefix))
@@ -195,4 +200,11 @@ def _heading(call: Call, folder: Location) -> str:
     return (escape(folder.path) if shown == "." else shown).removesuffix("/") + "/"
 
 
-TOOL = Tool("list", "List", "Show a folder as a tree. Without path: all roots.", ListArguments, run)
+TOOL = Tool(
+    "list",
+    "List",
+    "Show a folder as a tree; without path, all roots. Dot names and git-ignored ones are left out "
+    "unless included.",
+    ListArguments,
+    run,
+)

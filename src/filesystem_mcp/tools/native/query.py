@@ -50,14 +50,18 @@ def run(call: Call, arguments: QueryArguments) -> Reply:
 
 
 def _rows(pager: Pager, result: Result, max_output: int) -> Reply:
-    rows = [clipped(_row(cells), max_output // 2) for cells in result.rows]
+    whole = [_row(cells) for cells in result.rows]
+    rows = [clipped(row, max_output // 2) for row in whole]
+    notes = [counted(result.total_rows, "row"), *result.notes]
+    if rows != whole:
+        notes.append("Long rows are cut: select fewer columns, or use substr.")
     has_more = pager.cursor.shown + len(rows) < result.total_rows
     page = pager.page(
         rows + [""] * has_more,
         lambda _: Cursor(),
         size=len(rows),
         totals=(result.total_rows,),
-        notes=[f"// {note}" for note in (counted(result.total_rows, "row"), *result.notes)],
+        notes=[f"// {note}" for note in notes],
         heading=clipped(_row(result.columns), max_output // 4),
         empty="",
         linkable=False,
@@ -102,8 +106,9 @@ def _row(cells: Sequence[str | None]) -> str:
 TOOL = Tool(
     "query",
     "Query",
-    "Run one SQL SELECT (DuckDB) over CSV, TSV, JSON Lines or workbooks. A single table is called data; "
-    "several take their file or sheet names. Without sql: tables, columns and a sample.",
+    "Filter, count, sum or join CSV, TSV, JSON Lines or workbooks with one SQL SELECT (DuckDB), instead of "
+    "reading them. A single table is called data; several take their file or sheet names. Empty cells are "
+    "NULL. Without sql: tables, columns and a sample.",
     QueryArguments,
     run,
 )

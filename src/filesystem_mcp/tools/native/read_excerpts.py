@@ -2,12 +2,8 @@
 
 import io
 import re
-from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Self
-
-from pydantic import Field, model_validator
 
 from filesystem_mcp.documents.document import Document
 from filesystem_mcp.documents.outline import Definition, find_symbol, source_outline
@@ -15,48 +11,22 @@ from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.trail import File, stamp_of
 from filesystem_mcp.text.decoding import BOM, UTF8, Decoder
-from filesystem_mcp.text.lines import LineReader
-from filesystem_mcp.text.slicing import Slice, count_lines, take_lines
-from filesystem_mcp.tools.kit.batches import OneOrMorePaths
+from filesystem_mcp.text.seeking import Mark, OutOfTime, Seeker
+from filesystem_mcp.text.slicing import Slice, count_lines, first_lines, last_lines, within
 from filesystem_mcp.tools.kit.call import Call
+from filesystem_mcp.tools.kit.paging import bad_cursor
 from filesystem_mcp.tools.kit.reply import Data, present
-from filesystem_mcp.tools.kit.wording import call_text, compact
+from filesystem_mcp.tools.kit.wording import call_text, clipped, compact, first_of
+from filesystem_mcp.tools.native.read_arguments import MAX_LINE, ReadArguments
 
-LineNumber = Annotated[int | None, Field(ge=1, le=10**15)]
-
-_ALL_LINES = range(1, 2 * 10**15)
-_NUMBER_WIDTH = 10
+_ALL_LINES = [range(1, MAX_LINE + 1)]
+_NUMBER_WIDTH = 12
+_FOOTER_SIZE = 190
+"""The most that a continuation and an encoding's name take, less the arguments that last."""
 _UNDECODED = re.compile("[\ud800-\udfff]")
+_CURSOR = re.compile(r"([1-9][0-9]{0,15}):([0-9]{1,9})")
 _RANGE_ARGUMENTS = ("head", "tail", "startLine", "endLine")
 _LASTING_ARGUMENTS = ("lineNumbers", "encoding", "pages", "sheet", "symbol", "outline")
-
-
-class ReadArguments(OneOrMorePaths):
-    head: LineNumber = None
-    tail: LineNumber = None
-    start_line: LineNumber = None
-    end_line: LineNumber = None
-    start_column: Annotated[int, Field(ge=0)] = 0
-    line_numbers: bool = False
-    outline: bool = False
-    symbol: Annotated[str | None, Field(description="Definition or heading")] = None
-    pages: Annotated[str | None, Field(description="e.g. 1-3,7")] = None
-    sheet: str | None = None
-    encoding: str | None = None
-    include_hash: bool = False
-
-    @model_validator(mode="after")
-    def _has_one_range(self) -> Self:
-        if sum(map(bool, (self.head, self.tail, self.start_line or self.end_line))) > 1:
-            raise ValueError("Give only one of head, tail, and startLine with endLine.")
-        if self.end_line and self.end_line < (self.start_line or 1):
-            raise ValueError("endLine is before startLine.")
-        return self
-
-    @property
-    def is_whole(self) -> bool:
-        lines = self.head or self.tail or self.start_line or self.end_line or self.start_column
-        return not (lines or self.outline or self.symbol or self.pages or self.sheet)
 
 
 @dataclass(slots=True)
@@ -68,14 +38,25 @@ class Excerpt:
 
     @property
     def text(self) -> str:
-        if not self.notes:
-            return self.body
-        return self.body + "\n" * bool(self.body) + "\n".join(self.notes)
+        has_body = self.body or self.value.get("linesRead")  # which may be one empty line
+        return "\n".join([self.body, *self.notes] if has_body else self.notes)
+
+    def name_encoding(self, encoding: str) -> None:
+        if encoding != UTF8:
+            self.value["encoding"] = encoding
+            self.notes.insert(0, f"// encoding: {encoding}")
 
 
 class Excerpter:
     def __init__(self, call: Call, arguments: ReadArguments, location: Location, room: int) -> None:
         self._call, self._arguments, self._location, self._room = call, arguments, location, room
+        given = arguments.as_given()
+        self._range = {name: given[name] for name in _RANGE_ARGUMENTS if name in given}
+        self._lasting = {name: given[name] for name in _LASTING_ARGUMENTS if name in given}
+        cursor = _CURSOR.fullmatch(arguments.cursor or "1:0")
+        if not cursor:
+            raise bad_cursor()
+        self._resume = Mark(int(cursor[1]), int(cursor[2]))
 
     def of_text(self, file: File) -> Excerpt:
         call, arguments, size = self._call, self._arguments, file.status.st_size
@@ -89,31 +70,34 @@ class Excerpter:
             whole = self._whole(file, decoder)
             if len(whole.text) <= self._room:
                 return whole
-        spans = [_ALL_LINES]
+        spans, notes = _ALL_LINES, []
         if arguments.outline or arguments.symbol:
             source = decoder.decode(file.whole(call.settings.max_file_size)).content
             outline = source_outline(self._location.name, _UNDECODED.sub("\ufffd", source), call.job)
             if not arguments.symbol:
-                return self._outline(outline)
+                return self._outline(outline, spans)
             spans = _spans_of(outline, arguments.symbol)
-        reader = LineReader(file, decoder, call.job, stamp_of(file.status))
-        excerpt = self._lines(reader, spans, [])
+            places = [f"{span.start}-{span[-1]}" for span in spans]
+            notes = [f"// lines {', '.join(first_of(places, 10))}"]
+        seeker = Seeker(file, decoder, call.job, self._resume, stamp_of(file.status))
+        excerpt = self._lines(seeker, spans, notes)
         if arguments.is_whole and is_loadable:
-            excerpt.value["totalLines"] = reader.count()
+            excerpt.value["totalLines"] = seeker.reader.count()
         return excerpt
 
     def of_document(self, document: Document) -> Excerpt:
         arguments = self._arguments
-        if arguments.outline and not arguments.symbol:
-            return self._outline(document.outline)
         spans = document.select(arguments.pages, arguments.sheet)
         if arguments.symbol:
             spans = _spans_of(document.outline, arguments.symbol)
-        reader = LineReader(io.BytesIO(document.text.encode()), Decoder(forced=UTF8), self._call.job)
-        excerpt = self._lines(reader, spans, [f"// {note}" for note in document.notes])
-        excerpt.value |= document.facts | present(
-            totalLines=count_lines(document.text) if arguments.is_whole else None
-        )
+        elif arguments.outline:
+            return self._outline(document.outline, spans)
+        text = io.BytesIO(document.text.encode())
+        notes = [clipped(f"// {note}", self._room // 4) for note in document.notes]
+        excerpt = self._lines(Seeker(text, Decoder(forced=UTF8), self._call.job, self._resume), spans, notes)
+        excerpt.value |= document.facts
+        if arguments.is_whole:
+            excerpt.value["totalLines"] = count_lines(document.text)
         return excerpt
 
     def _whole(self, file: File, decoder: Decoder) -> Excerpt:
@@ -122,79 +106,100 @@ class Excerpter:
         lines = count_lines(body)
         excerpt = Excerpt(BOM * (text.has_bom and text.encoding == UTF8) + body)
         excerpt.value = {"linesRead": lines, "totalLines": lines}
-        return _naming_encoding(excerpt, text.encoding)
+        excerpt.name_encoding(text.encoding)
+        return excerpt
 
-    def _lines(self, reader: LineReader, spans: Sequence[range], notes: list[str]) -> Excerpt:
-        arguments, given = self._arguments, self._arguments.as_given()
-        budget = max(self._room - len(compact(self._lasting)) - sum(map(len, notes)) - 180, self._room // 4)
-        excerpt = Excerpt("", notes, {name: given[name] for name in _RANGE_ARGUMENTS if name in given})
-        needs_no_numbers = spans == [_ALL_LINES] and not arguments.line_numbers
-        if arguments.tail and needs_no_numbers and (block := reader.tail(arguments.tail, budget)):
-            excerpt.body, excerpt.value["linesRead"] = "\n".join(block.lines), len(block.lines)
-            return _naming_encoding(excerpt, block.encoding)
-
-        first, last = self._window(reader, spans)
-        lines: list[str] = []
-        taken, encoding, margin = Slice(), UTF8, _NUMBER_WIDTH * arguments.line_numbers
-        for span in spans:
-            start, end = max(span.start, first), min(span[-1], last)
-            if start > end:
-                continue
-            column = arguments.start_column * (start == first)
-            taken = take_lines(reader.blocks(start), start, end, budget=budget, column=column, margin=margin)
-            encoding = taken.encoding if taken.encoding != UTF8 else encoding
-            lines += [f"{n}: {line}" for n, line in enumerate(taken.lines, start)] if margin else taken.lines
-            budget -= sum(map(len, taken.lines)) + len(taken.lines) * (margin + 1)
-            if taken.cut_at:
-                break
-        excerpt.body, excerpt.value["linesRead"] = "\n".join(lines), len(lines)
-        excerpt.value["hasMoreLines"] = bool(taken.cut_at) or (taken.more and last < spans[-1][-1])
+    def _lines(self, seeker: Seeker, spans: Sequence[range], notes: list[str]) -> Excerpt:
+        """Return the asked-for lines among `spans`: those of a symbol, pages, a sheet or the whole file."""
+        arguments = self._arguments
+        budget = self._budget - sum(len(note) + 1 for note in notes)
+        excerpt = Excerpt("", notes, self._range | {"linesRead": 0})
+        if arguments.tail and spans is _ALL_LINES:
+            if not arguments.line_numbers and (taken := seeker.tail(arguments.tail, max(budget, 1))):
+                excerpt.body, excerpt.value["linesRead"] = "\n".join(taken.lines), len(taken.lines)
+                excerpt.name_encoding(taken.encoding)
+                return excerpt
+            try:
+                spans = [range(1, seeker.count() + 1)]
+            except OutOfTime as late:
+                self._continue(excerpt, {"tail": arguments.tail}, late.reached)
+                return excerpt
+        wanted = self._wanted(spans)
+        last = wanted[-1][-1] if wanted else arguments.end_line or MAX_LINE
+        later = within(spans, last + 1, MAX_LINE)
+        taken, reached = self._take(seeker, wanted, budget, excerpt)
+        excerpt.value["hasMoreLines"] = False
         if taken.cut_at:
             line, column = taken.cut_at
-            end_line = last if last < spans[-1][-1] else None
-            self._continue(excerpt, present(startLine=line, startColumn=column or None, endLine=end_line))
-        elif excerpt.value["hasMoreLines"]:
-            self._continue(excerpt, {"startLine": last + 1, "endLine": 2 * last - first + 1})
-        return _naming_encoding(excerpt, reader.wide_encoding or encoding)
+            position = present(startLine=line, startColumn=column or None, endLine=last if later else None)
+            self._continue(excerpt, position, reached)
+        elif later and (taken.more or spans is not _ALL_LINES):
+            following = first_lines(later, sum(map(len, wanted)) or 1)
+            self._continue(excerpt, {"startLine": following[0].start, "endLine": following[-1][-1]})
+        excerpt.name_encoding(taken.encoding)
+        return excerpt
 
-    def _window(self, reader: LineReader, spans: Sequence[range]) -> tuple[int, int]:
+    def _wanted(self, spans: Sequence[range]) -> list[range]:
         arguments = self._arguments
-        first, last = spans[0].start, spans[-1][-1]
         if arguments.head:
-            return first, min(first + arguments.head - 1, last)
-        if not arguments.tail:
-            return arguments.start_line or first, arguments.end_line or last
-        end = reader.count() if spans == [_ALL_LINES] else last
-        return max(end - arguments.tail + 1, first), last
+            return first_lines(spans, arguments.head)
+        if arguments.tail:
+            return last_lines(spans, arguments.tail)
+        return within(spans, arguments.start_line or 1, arguments.end_line or MAX_LINE)
 
-    def _outline(self, outline: Sequence[Definition]) -> Excerpt:
-        first = bisect_left(outline, self._arguments.start_line or 1, key=lambda item: item.start_line)
-        rows, room = list[str](), self._room - len(compact(self._lasting)) - 100
+    def _take(
+        self, seeker: Seeker, wanted: Sequence[range], budget: int, excerpt: Excerpt
+    ) -> tuple[Slice, Mark | None]:
+        """Fill the excerpt's body. Return the last slice, and how far the seeker got if time ran out."""
+        margin = _NUMBER_WIDTH * self._arguments.line_numbers
+        lines: list[str] = []
+        taken, encoding, reached, column = Slice(), UTF8, None, self._arguments.start_column
+        for span in wanted:
+            try:
+                taken = seeker.take(span, budget=budget, column=column, margin=margin)
+            except OutOfTime as late:
+                taken, reached = Slice(cut_at=(span.start, column)), late.reached
+            cost = sum(map(len, taken.lines)) + len(taken.lines) * (margin + 1)
+            if lines and (cost > budget + 1 or (taken.cut_at and taken.cut_at[1])):
+                taken = Slice(cut_at=(span.start, 0))  # its first line may fit whole in the next reply
+            lines += [f"{n}: {s}" for n, s in enumerate(taken.lines, span.start)] if margin else taken.lines
+            encoding = encoding if taken.encoding == UTF8 else taken.encoding
+            budget, column = budget - cost, 0
+            if taken.cut_at:
+                break
+        excerpt.body, excerpt.value["linesRead"], taken.encoding = "\n".join(lines), len(lines), encoding
+        return taken, reached
+
+    def _outline(self, outline: Sequence[Definition], spans: Sequence[range]) -> Excerpt:
+        """The cursor counts the definitions that were shown: in minified code they share one line."""
+        wanted = within(spans, self._arguments.start_line or 1, self._arguments.end_line or MAX_LINE)
+        items = [item for item in outline if any(item.start_line in span for span in wanted)]
+        rows, room, shown = list[str](), self._budget, self._resume.block
         excerpt = Excerpt("")
-        for index, item in enumerate(outline[first:], first):
-            row = f"{'  ' * item.depth}{item.kind} {item.name} {item.start_line}-{item.end_line}"
+        for item in items[shown:]:
+            label = f"{'  ' * item.depth}{item.kind} {item.name}"[: max(self._budget - 30, 30)]
+            row = f"{label} {item.start_line}-{item.end_line}"
             room -= len(row) + 1
-            if room < 0 and item.start_line > outline[first].start_line:
-                # Definitions that share a line go to one page together.
-                del rows[
-                    bisect_left(outline, item.start_line, first, index, key=lambda d: d.start_line) - first :
-                ]
-                self._continue(excerpt, {"startLine": item.start_line})
+            if rows and room < 0:
+                self._continue(excerpt, self._range | {"cursor": f"1:{shown + len(rows)}"})
                 break
             rows.append(row)
         excerpt.body = "\n".join(rows) or "No definitions or headings."
         return excerpt
 
     @property
-    def _lasting(self) -> Data:
-        given = self._arguments.as_given()
-        return {"path": self._call.show(self._location)} | {
-            n: given[n] for n in _LASTING_ARGUMENTS if n in given
-        }
+    def _budget(self) -> int:
+        return self._room - len(compact(self._next_arguments({}))) - _FOOTER_SIZE
 
-    def _continue(self, excerpt: Excerpt, position: Data) -> None:
-        arguments = self._lasting | position
+    def _next_arguments(self, position: Data) -> Data:
+        return {"path": self._call.show(self._location)} | self._lasting | position
+
+    def _continue(self, excerpt: Excerpt, position: Data, reached: Mark | None = None) -> None:
+        arguments = self._next_arguments(position)
         hint = "The line goes on." if "startColumn" in position else "There is more."
+        if reached:
+            arguments["cursor"], hint = f"{reached.line}:{reached.block}", "The time limit ended the scan."
+        excerpt.value["hasMoreLines"] = True
         excerpt.value["continuation"] = {"tool": self._call.tool, "args": arguments, "hint": hint}
         excerpt.notes.append(f"// truncated: {hint} Next: {call_text(self._call.tool, arguments)}")
 
@@ -206,10 +211,3 @@ def _spans_of(outline: Sequence[Definition], symbol: str) -> list[range]:
         if start <= item.end_line:
             spans.append(range(start, item.end_line + 1))
     return spans
-
-
-def _naming_encoding(excerpt: Excerpt, encoding: str) -> Excerpt:
-    if encoding != UTF8:
-        excerpt.value["encoding"] = encoding
-        excerpt.notes.insert(0, f"// encoding: {encoding}")
-    return excerpt

@@ -1,9 +1,8 @@
 import stat
 from functools import partial
 
-from filesystem_mcp.documents.files import as_document
-from filesystem_mcp.documents.formats import MAX_DOCUMENT_SIZE, document_format
-from filesystem_mcp.documents.images import image_format
+from filesystem_mcp.documents.files import as_document, is_image
+from filesystem_mcp.documents.formats import MAX_DOCUMENT_SIZE
 from filesystem_mcp.errors import Code, Failure, explain
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.names import escape
@@ -15,25 +14,31 @@ from filesystem_mcp.tools.kit.reply import Data, Reply
 from filesystem_mcp.tools.kit.tool import Tool
 from filesystem_mcp.tools.kit.wording import compact, timestamp
 
+_SUMMARY_SIZE = 220
+
 
 def run(call: Call, arguments: OneOrMorePaths) -> Reply:
     paths, outcomes = arguments.all_paths, list[Data | Failure]()
-    room = call.max_output * 3 // 4  # the rest is for the summary and for saying how to go on
+    reserved = min(len(compact(paths)), call.max_output // 4)
+    room = call.max_output - reserved - _SUMMARY_SIZE
     for path in paths:
+        if outcomes and call.job.expired:
+            break
         outcome = attempt(call, path, partial(_describe, call, path))
         if len(paths) > 1:
-            room -= (
-                len(compact(outcome.as_data() if isinstance(outcome, Failure) else outcome)) + len(path) + 25
-            )
-        if outcomes and (room < 0 or call.job.expired):
+            room -= len(compact(batch_data([path], [outcome])["results"]))
+        if outcomes and room < 0:
             break
         outcomes.append(outcome)
+    done = len(outcomes)
     kinds = [outcome["type"] for outcome in outcomes if not isinstance(outcome, Failure)]
-    data = batch_data(paths[: len(outcomes)], outcomes)
+    data = batch_data(paths[:done], outcomes)
     data |= {"fileCount": kinds.count("file"), "dirCount": kinds.count("directory")}
-    if len(outcomes) < len(paths):
-        data["hint"] = arguments.rest_note(call.tool, len(outcomes), call.max_output // 8)
-    return Reply.as_json(data, is_error=not kinds)
+    if done < len(paths):
+        data["hint"] = arguments.rest_note(done)
+        if len(compact(paths[done:])) <= reserved:
+            data["continuation"] = {"tool": call.tool, "args": arguments.without_first(done)}
+    return Reply.as_json(data, is_error=done == len(paths) and not kinds)
 
 
 def _describe(call: Call, path: str) -> Data:
@@ -58,8 +63,7 @@ def _describe(call: Call, path: str) -> Data:
         facts["tokenEstimate"] = -(-status.st_size // 4)
         if mime := mime_type(location.name):
             facts["mimeType"] = mime
-            if document_format(location.name) or mime.startswith("image/"):
-                facts |= _contents(call, location)
+        facts |= _contents(call, location)
     return facts
 
 
@@ -78,8 +82,7 @@ def _contents(call: Call, location: Location) -> Data:
         with call.trail.open(location) as file:
             if document := as_document(documents, location.name, file, call.job):
                 return document.facts
-            file.seek(0)
-            if not image_format(file.read(4096)):
+            if not is_image(file):
                 return {}
             width, height = documents.image_size(file.whole(MAX_DOCUMENT_SIZE), call.job)
     except (OSError, Failure) as error:
