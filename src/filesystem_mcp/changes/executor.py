@@ -10,12 +10,12 @@ from dataclasses import replace
 
 from filesystem_mcp.changes.audit import AuditLog
 from filesystem_mcp.changes.history import History
-from filesystem_mcp.changes.journal import Journal
-from filesystem_mcp.changes.locks import locked
-from filesystem_mcp.changes.plan import Move, Plan, Put
+from filesystem_mcp.changes.locks import locked, scopes_for
+from filesystem_mcp.changes.plan import Plan
 from filesystem_mcp.changes.records import Change, new_id
-from filesystem_mcp.changes.renames import Renamer
+from filesystem_mcp.changes.sites import Site
 from filesystem_mcp.changes.staging import Staged, Stager, assign_temporaries
+from filesystem_mcp.changes.steps import Move, Put, Remove, Rewrite, Step
 from filesystem_mcp.changes.storage import Storage
 from filesystem_mcp.changes.trees import Tree, Writer, tree_at
 from filesystem_mcp.errors import Code, Failure, explain
@@ -38,8 +38,9 @@ class Executor:
     @contextmanager
     def planning(self, sandbox: Sandbox, folders: Iterable[Location], job: Job) -> Iterator[Plan]:
         """Lock `folders`, and yield an empty plan for changes beneath them. Commit it before leaving."""
-        with locked(sandbox, folders, job, self.storage.shared_lock_file), Trail() as trail:
-            yield Plan(sandbox, trail, job)
+        scopes = scopes_for(sandbox, folders)
+        with locked(scopes, job, self.storage.shared_lock_file), Trail() as trail:
+            yield Plan(sandbox, trail, job, scopes)
 
     def can_keep(self, size: int) -> bool:
         return self.storage.limit > 0 and size <= self.storage.limit
@@ -48,62 +49,61 @@ class Executor:
         """Carry out all of the plan, or raise with none of it done."""
         history, undoable = self.storage.history, self.can_keep(plan.bytes_to_keep)
         change = Change(new_id(), time.time(), tool, (), plan.bytes_to_keep * undoable, undoable, undoes)
-        journal = history.begin(change.id)
         with Trail() as here, Trail() as there:
-            transaction = _Transaction(plan, journal, history, change, here, there)
+            transaction = _Transaction(plan, history, change, here, there)
             try:
                 change = transaction.run()
             finally:
                 transaction.finish()
         self._audit.change(change)
         try:
-            history.make_room_after(change)
+            if history.limit:
+                history.make_room_after(change)
         except OSError as error:
             log.warning("Old changes can't be dropped from history: %s", error)
         return change
 
 
 class _Transaction:
-    def __init__(
-        self, plan: Plan, journal: Journal, history: History, change: Change, here: Trail, there: Trail
-    ) -> None:
-        self._plan, self._journal, self._history, self._change = plan, journal, history, change
+    def __init__(self, plan: Plan, history: History, change: Change, here: Trail, there: Trail) -> None:
+        self._plan, self._history, self._change = plan, history, change
         self._here, self._there = here, there
         self._steps = assign_temporaries(plan, change.id)
         self._temporaries = [place for staged in self._steps for place in staged.temporaries]
-        self._is_bulk = CAN_SYNC_VOLUME and sum(len(step.tree) for step in plan.steps) > _MAX_SINGLE_SYNCS
+        self._is_bulk = CAN_SYNC_VOLUME and sum(map(_flushes_for, plan.steps)) > _MAX_SINGLE_SYNCS
         # One rename of staged content is whole or absent by itself, so its journal needn't outlast a
         # power cut. That halves the flushes of the commonest change.
-        first = plan.steps[0]
-        self._is_atomic = len(plan.steps) == 1 and isinstance(first, Put)
-        self._is_lone_swap = self._is_atomic and isinstance(first, Put) and first.replaces is not None
+        self._is_atomic = len(plan.steps) == 1 and isinstance(plan.steps[0], Put)
+        self._journal = history.begin(change.id)
 
     def run(self) -> Change:
-        journal = self._journal
-        journal.announce_temporaries(self._temporaries)
+        plan, journal = self._plan, self._journal
+        site = Site.of((place.parent for place in self._temporaries), plan.locks, plan.sandbox, self._here)
+        journal.announce_temporaries(site, self._temporaries)
         self._stage()
-        renames = [rename for staged in self._steps for rename in staged.renames]
-        # With the commit line lost to a power cut, a lone new file must stay. A replaced one does: rolling
-        # it back takes its backup, whose removal is flushed before the call is answered.
-        journal.announce_renames(renames, recoverable=self._is_lone_swap or not self._is_atomic)
-        if not self._is_atomic:
-            journal.sync()
+        operations = [operation for staged in self._steps for operation in staged.operations]
+        journal.announce_operations(operations, atomic=self._is_atomic)
+        change = replace(self._change, effects=tuple(s.effect for s in self._steps if s.effect))
         self._verify()
+        if self._is_atomic:  # the rename is its commit, so undo must be ready before it
+            self._record(change, [plan.steps[0].location])
         self._apply()
-        change = self._record()
-        if not self._is_lone_swap:
-            self._sync_folders()
-        self._plan.job.check()
-        journal.commit(sync=not self._is_atomic)
+        if not self._is_atomic:
+            self._record(change, [staged.displaced for staged in self._steps])
+        self._sync_folders()
+        plan.job.check()
+        journal.commit(atomic=self._is_atomic)
         return change
 
     def finish(self) -> None:
         """Roll back or clear up. Never raises for a committed change, which stands whatever happens here."""
         journal = self._journal
+        for trail in (self._here, self._there, self._plan.trail):
+            trail.close()
         for attempts_left in (2, 1, 0):
             try:
                 journal.settle()
-                if journal.renames and (not journal.is_committed or self._is_lone_swap):
+                if journal.operations and not journal.is_committed:
                     self._sync_folders()
                 break
             except OSError as error:
@@ -126,7 +126,8 @@ class _Transaction:
         stager = Stager(self._plan, writer)
         for index, staged in enumerate(self._steps):
             stager.stage(staged, kept=str(index))
-        if self._is_bulk:
+        self._plan.trail.close()  # Windows can't rename a folder with a handle open beneath it
+        if self._is_bulk or any(isinstance(step, Rewrite) for step in self._plan.steps):
             self._sync_folders()
 
     def _verify(self) -> None:
@@ -136,54 +137,55 @@ class _Transaction:
                     raise self._conflict(location)
 
     def _apply(self) -> None:
-        renamer = Renamer(self._here, self._there)
         for staged in self._steps:
             step = staged.step
             self._plan.job.advance()
             try:
-                for rename in staged.renames:
-                    renamer.apply(rename)
+                for operation in staged.operations:
+                    operation.apply(self._here, self._there)
             except OSError as error:
                 raise explain(error, self._plan.sandbox.show(step.location)) from None
             # What was displaced can't change by its old name any more, so this last look leaves no gap.
-            if isinstance(step, Put) and step.replaces and step.replaces.origin == step.location:
-                self._check_displaced(staged, [((), step.replaces)])
+            if isinstance(step, Put) and step.replaces:
+                self._check_displaced(staged, step.location, [((), step.replaces)])
+            elif isinstance(step, Remove):
+                self._check_displaced(staged, step.location, step.tree)
             elif isinstance(step, Move) and step.crosses_volumes:
-                self._check_displaced(staged, step.tree)
+                self._check_displaced(staged, step.source, step.tree)
 
-    def _check_displaced(self, staged: Staged, expected: Tree) -> None:
+    def _check_displaced(self, staged: Staged, origin: Location, expected: Tree) -> None:
         found = dict(tree_at(self._here, staged.displaced, self._plan.job))
         if len(found) != len(expected) or not all(
-            entry.is_still(found.get(names)) for names, entry in expected
+            entry.is_still(origin.join(*names), found.get(names)) for names, entry in expected
         ):
-            raise self._conflict(staged.step.location)
+            raise self._conflict(origin)
 
-    def _record(self) -> Change:
-        change = replace(
-            self._change, effects=tuple(staged.effect for staged in self._steps if staged.effect)
-        )
-        if not self._history.limit:
-            return change
-        place, job = self._history.place_of(change.id), self._plan.job
+    def _record(self, change: Change, old_versions: list[Location]) -> None:
+        history, job = self._history, self._plan.job
+        if not history.limit:
+            return
+        place = history.place_of(change.id)
+        sync = history.is_kept and not self._is_bulk  # or a power cut could leave undo with half a copy
+        writer = Writer(self._here, self._there, job, keep_owner=True, sync=sync, share=True)
         try:
             self._there.folder(place.parent).make_folder(place.name, 0o700)
-            writer = Writer(self._here, self._there, job, keep_owner=True, sync=False, share=True)
-            for staged in self._steps:
-                if change.undoable and staged.effect and staged.effect.kept:
-                    writer.create(tree_at(self._here, staged.displaced, job), place.join(staged.effect.kept))
-            self._history.write(change)
+            for effect, old in zip(change.effects, old_versions, strict=True):
+                if change.undoable and effect.kept:
+                    writer.create(tree_at(self._here, old, job), place.join(effect.kept))
+            if history.is_kept and self._is_bulk:
+                self._there.folder(place).sync_volume()
+            history.draft(change)
         except OSError as error:
             raise Failure(
                 explain(error).code,
                 f"The old version can't be kept for undo, so nothing was changed: {explain(error).message}",
                 "The user can free space, or start the server with --history-dir or --history-size 0.",
             ) from error
-        return change
 
     def _sync_folders(self) -> None:
         folders = {place.parent for place in self._temporaries}
-        for rename in self._journal.renames:
-            folders.update((rename.source.parent, rename.target.parent))
+        for operation in self._journal.operations:
+            folders.update((operation.source.parent, operation.target.parent))
         volumes = set()
         with Trail() as trail:
             for location in sorted(folders):
@@ -202,3 +204,9 @@ class _Transaction:
             "Read it again, then retry.",
             self._plan.sandbox.show(location),
         )
+
+
+def _flushes_for(step: Step) -> int:
+    if isinstance(step, Put) or (isinstance(step, Move) and step.crosses_volumes):
+        return len(step.tree)
+    return 1

@@ -1,7 +1,7 @@
 """What a transaction is about to do, written down first, so that it can be settled even after a kill.
 
-A journal is up to three JSON lines, each written before what it announces: the temporary names, the
-renames, and the commit. A line that was cut short counts as not written.
+A journal is up to three JSON lines, each written before what it announces: the site and the temporary
+names, the steps, and the commit. A line that was cut short counts as not written. See docs/history.md.
 """
 
 from __future__ import annotations
@@ -10,17 +10,22 @@ import json
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from filesystem_mcp.changes import trees
 from filesystem_mcp.changes.claims import Claim
-from filesystem_mcp.changes.renames import Rename, Renamer
+from filesystem_mcp.changes.records import DRAFT, RECORD
+from filesystem_mcp.changes.renames import Rename
+from filesystem_mcp.changes.sites import Site
+from filesystem_mcp.changes.splices import Splice
 from filesystem_mcp.sandbox.handles import sync_file
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.trail import Trail
 
 log = logging.getLogger(__name__)
+
+Operation = Rename | Splice
+_PATH_FIELDS = ("source", "target", "backup")
 
 
 class Journal:
@@ -28,70 +33,72 @@ class Journal:
         self._claim = claim
         self._record = record
         """The change's folder in history, which only a committed change leaves behind."""
+        self.site = Site()
         self.temporaries: Sequence[Location] = ()
-        self.renames: Sequence[Rename] = ()
+        self.operations: Sequence[Operation] = ()
         self.is_committed = False
 
-    @classmethod
-    def create(cls, path: Path, record: Location) -> Journal:
-        return cls(Claim.create(path), record)
-
-    @classmethod
-    def abandoned(cls, path: Path, record: Location) -> Journal | None:
-        """Return the journal at `path`, unless its server is still running."""
-        claim = Claim.abandoned(path)
-        if claim is None:
-            return None
-        journal, written = cls(claim, record), {}
-        with suppress(ValueError):
-            for line in claim.file.readall().split(b"\n")[:-1]:
+    def load(self) -> None:
+        """Read what a server that has died wrote. Raises `ValueError` if that makes no sense."""
+        written: dict[str, Any] = {}
+        with suppress(ValueError):  # a power cut may leave anything in what wasn't flushed
+            for line in self._claim.file.readall().split(b"\n")[:-1]:
                 written.update(json.loads(line))
-        journal.temporaries = [Location.of(path) for path in written.get("temporaries", ())]
-        journal.renames = [_rename_from(fields) for fields in written.get("renames", ())]
-        journal.is_committed = written.get("committed", False)
-        return journal
+        try:
+            self.site = Site(*(_locations(written.get(name, ())) for name in Site._fields))
+            self.temporaries = _locations(written.get("temporaries", ()))
+            self.operations = [_operation_from(fields) for fields in written.get("steps", ())]
+        except (AttributeError, TypeError) as error:
+            raise ValueError("its journal is damaged") from error
+        self.is_committed = written.get("committed", False)
+        if written.get("atomic") and isinstance(first := self.operations[0], Rename):
+            with Trail() as trail:
+                self.is_committed |= first.has_landed(trail)
 
-    def announce_temporaries(self, temporaries: Sequence[Location]) -> None:
-        self._append({"temporaries": [location.path for location in temporaries]})
-        self.temporaries = temporaries
+    def announce_temporaries(self, site: Site, temporaries: Sequence[Location]) -> None:
+        lists = site._asdict() | {"temporaries": temporaries}
+        self._append({name: [place.path for place in places] for name, places in lists.items()})
+        self.site, self.temporaries = site, temporaries
 
-    def announce_renames(self, renames: Sequence[Rename], *, recoverable: bool) -> None:
-        """Unless `recoverable`, only this process will take them back."""
-        if recoverable:
-            self._append({"renames": [_fields_of(rename) for rename in renames]})
-        self.renames = renames
+    def announce_operations(self, operations: Sequence[Operation], *, atomic: bool) -> None:
+        """If `atomic`, there is one rename, and recovery takes it for the commit."""
+        self._append({"steps": [_fields_of(operation) for operation in operations], "atomic": atomic})
+        self.operations = operations
+        if not atomic:
+            sync_file(self._claim.file.fileno())
+            with Trail() as trail:
+                trail.folder(Location.of(str(self._claim.path.parent))).sync()
 
-    def commit(self, *, sync: bool) -> None:
+    def commit(self, *, atomic: bool) -> None:
         end = self._claim.file.tell()
         try:
             self._append({"committed": True})
-            if sync:
+            if not atomic:
                 sync_file(self._claim.file.fileno())
         except OSError:
             self._claim.file.truncate(end)  # or a kill during the rollback would leave it called committed
             raise
         self.is_committed = True
 
-    def sync(self) -> None:
-        sync_file(self._claim.file.fileno())
-        with Trail() as trail:
-            trail.folder(Location.of(str(self._claim.path.parent))).sync()
-
     def settle(self) -> None:
         """Roll back unless committed, and clear up. If this raises, it can be tried again."""
         with Trail() as here, Trail() as there:
             stranded = set()
-            if not self.is_committed:
-                renamer = Renamer(here, there)
-                for rename in reversed(self.renames):
-                    renamer.revert(rename)
-                stranded = {r.target for r in self.renames if r.sets_aside and here.find(r.target)}
-                trees.remove(here, self._record)
+            if self.is_committed:
+                with suppress(FileNotFoundError):  # history is off, or this was done before
+                    record = here.folder(self._record)
+                    record.replace(DRAFT, record, RECORD)
+            else:
+                trees.remove(here, self._record)  # first, since a file that was cut may need the space
+                for operation in reversed(self.operations):
+                    operation.revert(here, there)
+                stranded = {op.target for op in self.operations if isinstance(op, Rename) and op.aside}
+                there.close()
             for location in self.temporaries:
-                if location in stranded:
-                    log.warning("%r is kept: its old name has been taken since", location.path)
-                else:
+                if location not in stranded:
                     trees.remove(here, location)
+                elif here.find(location):
+                    log.warning("%r is kept: its old name has been taken since", location.path)
 
     def remove(self) -> None:
         self._claim.remove()
@@ -106,18 +113,19 @@ class Journal:
             line = line[self._claim.file.write(line) :]
 
 
-def _fields_of(rename: Rename) -> dict[str, Any]:
+def _locations(paths: Sequence[str]) -> list[Location]:
+    return [Location.of(path) for path in paths]
+
+
+def _fields_of(operation: Operation) -> dict[str, Any]:
+    values = ((name, getattr(operation, name)) for name in operation.__slots__)
     return {
-        "source": rename.source.path,
-        "target": rename.target.path,
-        "inode": rename.inode,
-        "digest": rename.digest,
-        "backup": rename.backup and rename.backup.path,
-        "setsAside": rename.sets_aside,
+        name: value.path if name in _PATH_FIELDS else value
+        for name, value in values
+        if value is not None and value is not False
     }
 
 
-def _rename_from(fields: dict[str, Any]) -> Rename:
-    source, target = Location.of(fields["source"]), Location.of(fields["target"])
-    backup = Location.of(fields["backup"]) if fields["backup"] else None
-    return Rename(source, target, fields["inode"], fields["digest"], backup, fields["setsAside"])
+def _operation_from(fields: dict[str, Any]) -> Operation:
+    values: dict[str, Any] = {n: Location.of(v) if n in _PATH_FIELDS else v for n, v in fields.items()}
+    return Splice(**values) if "start" in fields else Rename(**values)

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import errno
 import os
-from dataclasses import dataclass, replace
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
 
 from filesystem_mcp.changes import guards
 from filesystem_mcp.changes.overlay import Node, Overlay
+from filesystem_mcp.changes.steps import Move, Put, Remove, Rewrite, Step
 from filesystem_mcp.changes.trees import Content, Entry, Tree, digest, size_of, tree_at
 from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.job import Job
@@ -16,43 +20,21 @@ from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.names import fold
 from filesystem_mcp.sandbox.trail import Stamp, Trail, require_file, stamp_of
 
-
-@dataclass(frozen=True, slots=True)
-class Put:
-    location: Location
-    tree: Tree
-    replaces: Entry | None = None
-    """Only ever a file, and by a file."""
-    is_copy: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Move:
-    source: Location
-    location: Location
-    tree: Tree
-    crosses_volumes: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Remove:
-    location: Location
-    tree: Tree
-
-
-Step = Put | Move | Remove
+_MAX_COPIED_FOR_APPEND = 1 << 20
+"""A larger file is appended to in place."""
 
 
 class Plan:
     """Each method sees the effect of the earlier ones, and makes any missing parent folders."""
 
-    def __init__(self, sandbox: Sandbox, trail: Trail, job: Job) -> None:
-        self.sandbox, self.trail, self.job = sandbox, trail, job
+    def __init__(self, sandbox: Sandbox, trail: Trail, job: Job, locks: Sequence[Location]) -> None:
+        self.sandbox, self.trail, self.job, self.locks = sandbox, trail, job, locks
         self.steps: list[Step] = []
         self.relies_on: dict[Location, Stamp] = {}
         """The files that must still be as they were seen when the plan is carried out."""
         self.bytes_to_keep = 0
         self.touched: set[Location] = set()
+        self._rewritten: set[Location] = set()
         self._overlay = Overlay(trail, job)
 
     def find(self, location: Location) -> Entry | None:
@@ -68,9 +50,14 @@ class Plan:
     def tree(self, location: Location) -> Tree:
         return self._overlay.tree(location)
 
-    def digest(self, location: Location) -> str:
+    def digest(self, location: Location, start: int = 0) -> str:
         tree = self.tree(location)
         self._rely_on(tree)
+        if start:
+            entry = tree[0][1]
+            if entry.kind != "file" or entry.size < start:
+                return ""
+            tree = [((), entry.part(self.trail, start, entry.size))]
         return digest(self.trail, tree, self.job)
 
     def read(self, location: Location, limit: int) -> bytes:
@@ -92,9 +79,21 @@ class Plan:
         old = self.find(location) or Entry("file")
         if executable is None:
             executable = old.executable
-        self._put(
-            location, [((), Entry("file", old.origin, old.status, size, content, executable=executable))]
-        )
+        new = Entry("file", old.origin, old.status, size, content, executable=executable)
+        if executable is None and _belongs_to_another(old) and self._can_rewrite(location):
+            self._rewrite(location, 0, new)
+        else:
+            self._put(location, [((), new)])
+
+    def replace_end(self, location: Location, start: int, content: Content, size: int) -> None:
+        """Give a file new content from `start` on."""
+        old = self.entry(location)
+        head = old.part(self.trail, 0, start)
+        whole = replace(old, size=start + size, content=lambda: chain(head.chunks(self.trail), content()))
+        if (start > _MAX_COPIED_FOR_APPEND or _belongs_to_another(old)) and self._can_rewrite(location):
+            self._rewrite(location, start, replace(old, size=size, content=content), whole)
+        else:
+            self._put(location, [((), whole)])
 
     def make_link(self, location: Location, target: str) -> None:
         self._put(location, [((), Entry("symlink", target=target))])
@@ -111,9 +110,14 @@ class Plan:
             self._put(folder, [((), Entry("directory"))])
         return bool(missing)
 
-    def restore(self, location: Location, kept: Location) -> None:
-        """Bring back an entry from history."""
-        self._put(location, tree_at(self.trail, kept, self.job))
+    def restore(self, location: Location, kept: Location, start: int = 0) -> None:
+        """Bring back an entry from history, or a file's bytes from `start` on."""
+        tree, old = tree_at(self.trail, kept, self.job), self.find(location)
+        top = tree[0][1]
+        if start or (old and _belongs_to_another(old) and self._can_rewrite(location)):
+            self.replace_end(location, start, lambda: top.chunks(self.trail), top.size)
+        else:
+            self._put(location, tree, even_if_read_only=True)  # a copy over it may have made it so
 
     def copy(self, source: Location, destination: Location) -> int:
         """Copy over a file or into a folder, if one is there. Return how many entries were left out."""
@@ -164,6 +168,9 @@ class Plan:
         tree = self.tree(location)
         guards.check_removal(self.sandbox, tree, location)
         self._check_can_empty(tree)
+        top = tree[0][1]
+        if top.kind == "directory" and top.origin == location and self._is_mount(location):
+            raise Failure(Code.INVALID_INPUT, "A volume is mounted on this folder.")
         self._rely_on(tree)
         self.steps.append(Remove(location, tree))
         self.bytes_to_keep += size_of(tree)
@@ -192,19 +199,40 @@ class Plan:
         same = new and old.status and new.status and os.path.samestat(old.status, new.status)
         return bool(same) and fold(source.path) == fold(destination.path)
 
-    def _put(self, location: Location, tree: Tree, *, is_copy: bool = False) -> None:
+    def _put(
+        self, location: Location, tree: Tree, *, is_copy: bool = False, even_if_read_only: bool = False
+    ) -> None:
         guards.check_arrival(self.sandbox, tree, location)
         self.make_folder(location.parent)
         if old := self.find(location):
-            self._check_replaceable(old)
+            if not even_if_read_only:
+                self._check_replaceable(old)
             self._rely_on([((), old)])
             self.bytes_to_keep += old.size
         self.steps.append(Put(location, tree, old, is_copy))
         self._set(location, Node.of(tree))
 
+    def _can_rewrite(self, location: Location) -> bool:
+        """Whether this is still the file that is on disk, and has no other name."""
+        entry = self.entry(location)
+        is_original = location not in self.touched or location in self._rewritten
+        is_alone = entry.kind == "file" and entry.status is not None and entry.status.st_nlink == 1
+        return is_original and is_alone and entry.origin == location
+
+    def _rewrite(self, location: Location, start: int, end: Entry, whole: Entry | None = None) -> None:
+        old = self.entry(location)
+        self.sandbox.check(location, write=True)
+        self._check_replaceable(old)
+        self._rely_on([((), old)])
+        self.bytes_to_keep += old.size - start
+        self.steps.append(Rewrite(location, start, old.part(self.trail, start, old.size), end))
+        self._set(location, Node(whole or end))
+        self._rewritten.add(location)
+
     def _set(self, location: Location, node: Node | None) -> None:
         self._overlay.set(location, node)
         self.touched.add(location)
+        self._rewritten.discard(location)
 
     def _rely_on(self, tree: Tree) -> None:
         for _, entry in tree:
@@ -241,9 +269,20 @@ class Plan:
             here = self.trail.folder(self._volume_of(source))
             return not here.can_rename_into(other.folder(self._volume_of(destination)))
 
+    def _is_mount(self, folder: Location) -> bool:
+        with Trail() as other:
+            return not self.trail.folder(folder).can_rename_into(other.folder(self._volume_of(folder)))
+
     def _volume_of(self, location: Location) -> Location:
         """Return a folder on disk whose volume `location` is, or will be, on."""
         folder = location.parent
         while self.entry(folder).origin != folder:
             folder = folder.parent
         return folder
+
+
+def _belongs_to_another(entry: Entry) -> bool:
+    """Whether this process couldn't give a new file the entry's owner and group."""
+    if sys.platform == "win32" or not entry.status or os.geteuid() == 0:
+        return False
+    return entry.status.st_uid != os.geteuid() or entry.status.st_gid not in (os.getegid(), *os.getgroups())

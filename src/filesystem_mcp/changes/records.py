@@ -5,17 +5,25 @@ from __future__ import annotations
 import json
 import re
 import secrets
+import threading
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Literal
 
 FORMAT_VERSION = 1
 ID = re.compile(r"[0-9a-f]{19}")
+RECORD, DRAFT = "change.json", "draft.json"
+
+_clock_lock = threading.Lock()
+_last_tick = 0
 
 
 def new_id() -> str:
     """Ids sort by time: microseconds, then enough chance to keep replicas apart."""
-    return f"{time.time_ns() // 1000:013x}{secrets.token_hex(3)}"
+    global _last_tick
+    with _clock_lock:  # a clock may be coarse, or be set back
+        _last_tick = max(_last_tick + 1, time.time_ns() // 1000)
+        return f"{_last_tick:013x}{secrets.token_hex(3)}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +36,8 @@ class Effect:
     kept: str | None = None
     """The name, in the change's folder, of what was at `path` before."""
     source: str | None = None
+    start: int = 0
+    """The offset from which a file was replaced. `digest` and `kept` are of the bytes from there on."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +52,7 @@ class Change:
     undoes: str | None = None
 
     def to_json(self) -> bytes:
-        effects = [{name: value for name, value in asdict(e).items() if value} for e in self.effects]
+        effects = [{name: value for name in e.__slots__ if (value := getattr(e, name))} for e in self.effects]
         fields = {name: getattr(self, name) for name in ("id", "time", "tool", "size", "undoable", "undoes")}
         return json.dumps({"version": FORMAT_VERSION, **fields, "effects": effects}).encode()
 

@@ -1,4 +1,4 @@
-"""The one kind of visible step that a transaction takes, and how each is taken back."""
+"""The usual way in which a transaction shows its work, and how that is taken back."""
 
 from __future__ import annotations
 
@@ -26,52 +26,41 @@ class Rename:
     """Set if the source is staged content, which is only taken back while nobody has changed it."""
     backup: Location | None = None
     """Where the file that is at the target goes. Without one, the target must be free."""
-    sets_aside: bool = False
+    aside: bool = False
     """Whether the target is a temporary name for something of the user's."""
 
+    def apply(self, here: Trail, there: Trail) -> None:
+        if self.backup:
+            try:
+                # Through a second name, so that the file is never missing, even for an instant.
+                here.folder(self.target.parent).hard_link(
+                    self.target.name, there.folder(self.backup.parent), self.backup.name
+                )
+            except OSError as error:
+                if error.errno not in _NO_HARD_LINKS:
+                    raise
+                _rename(here, self.target, there, self.backup)
+        _rename(here, self.source, there, self.target, replace=bool(self.backup))
 
-class Renamer:
-    """Each rename leaves both trails above the renamed entry, so neither holds a handle that moved."""
+    def has_landed(self, trail: Trail) -> bool:
+        status = trail.find(self.target)
+        return bool(status and status.st_ino == self.inode)
 
-    def __init__(self, here: Trail, there: Trail) -> None:
-        self._here, self._there = here, there
+    def revert(self, here: Trail, there: Trail) -> None:
+        """Take it back if it was made, unless that overwrites someone's later work. Safe to repeat."""
+        backup = self.backup if self.backup and here.find(self.backup) else None
+        if not self.has_landed(here):
+            if backup and here.find(self.source) and not here.find(self.target):  # between the two renames
+                _rename(here, backup, there, self.target)
+        elif self.digest and self.digest != digest(here, tree_at(here, self.target, Job()), Job()):
+            log.warning("%r has changed since, so it is not rolled back", self.target.path)
+        elif backup:
+            _rename(here, backup, there, self.target, replace=True)
+        elif not self.backup and here.find(self.source.parent) and not here.find(self.source):
+            _rename(here, self.target, there, self.source)
 
-    def apply(self, step: Rename) -> None:
-        if step.backup is None:
-            self._rename(step.source, step.target)
-            return
-        try:
-            # Through a second name, so that the file is never missing, even for an instant.
-            self._here.folder(step.target.parent).hard_link(
-                step.target.name, self._there.folder(step.backup.parent), step.backup.name
-            )
-        except OSError as error:
-            if error.errno not in _NO_HARD_LINKS:
-                raise
-            self._rename(step.target, step.backup)
-        self._rename(step.source, step.target, replace=True)
 
-    def revert(self, step: Rename) -> None:
-        """Take a step back if it was made and overwrites nobody's later work. Safe to repeat."""
-        find = self._here.find
-        landed = find(step.target)
-        if landed is None:
-            if step.backup and find(step.backup) and find(step.source):  # stopped between the two renames
-                self._rename(step.backup, step.target)
-        elif landed.st_ino != step.inode:
-            return
-        elif step.digest and step.digest != digest(
-            self._here, tree_at(self._here, step.target, Job()), Job()
-        ):
-            log.warning("%r has changed since, so it is not rolled back", step.target.path)
-        elif step.backup:
-            if find(step.backup):
-                self._rename(step.backup, step.target, replace=True)
-        elif find(step.source.parent) and not find(step.source):
-            self._rename(step.target, step.source)
-
-    def _rename(self, source: Location, target: Location, *, replace: bool = False) -> None:
-        folder = self._here.folder(source.parent)
-        (folder.replace if replace else folder.rename)(
-            source.name, self._there.folder(target.parent), target.name
-        )
+def _rename(here: Trail, source: Location, there: Trail, target: Location, *, replace: bool = False) -> None:
+    """This leaves both trails above the renamed entry, so neither holds a handle that moved."""
+    folder = here.folder(source.parent)
+    (folder.replace if replace else folder.rename)(source.name, there.folder(target.parent), target.name)

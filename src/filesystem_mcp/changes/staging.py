@@ -1,13 +1,16 @@
-"""Turning a plan into content under temporary names, and the renames that will make it visible."""
+"""Turning a plan into content under temporary names, and the operations that will make it visible."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from filesystem_mcp.changes.plan import Move, Plan, Put, Remove, Step
+from filesystem_mcp.changes.journal import Operation
+from filesystem_mcp.changes.plan import Plan
 from filesystem_mcp.changes.records import Effect
 from filesystem_mcp.changes.renames import Rename
+from filesystem_mcp.changes.splices import Splice
+from filesystem_mcp.changes.steps import Move, Put, Remove, Rewrite, Step
 from filesystem_mcp.changes.trees import Entry, Tree, Writer, digest, tree_at
 from filesystem_mcp.errors import Failure, explain
 from filesystem_mcp.sandbox.location import Location
@@ -26,7 +29,7 @@ class Staged:
     """The temporary name of what arrives."""
     displaced: Location
     """The temporary name of what leaves."""
-    renames: list[Rename] = field(default_factory=list)
+    operations: list[Operation] = field(default_factory=list)
     effect: Effect | None = None
 
     @property
@@ -69,10 +72,12 @@ class Stager:
         try:
             if isinstance(step, Put):
                 self._put(staged, step, kept)
+            elif isinstance(step, Rewrite):
+                self._rewrite(staged, step, kept)
             elif isinstance(step, Move):
                 self._move(staged, step)
             else:
-                staged.renames = [self._set_aside(step.location, step.tree, staged.displaced)]
+                staged.operations = [self._set_aside(step.location, step.tree, staged.displaced)]
                 staged.effect = Effect("removed", step.location.path, kept=kept)
         except (OSError, Failure) as error:
             raise explain(error, self._plan.sandbox.show(step.location)) from None
@@ -85,12 +90,22 @@ class Stager:
         arrival = self._create(writer, step.tree, staged.fresh, step.location)
         path, top = step.location.path, step.tree[0][1]
         if step.replaces:
-            staged.renames = [replace(arrival, backup=staged.displaced)]
+            staged.operations = [replace(arrival, backup=staged.displaced)]
             staged.effect = Effect("replaced", path, arrival.digest, kept)
         else:
-            staged.renames = [arrival]
+            staged.operations = [arrival]
             is_bare_folder = top.kind == "directory" and not top.origin
             staged.effect = Effect("made", path) if is_bare_folder else Effect("added", path, arrival.digest)
+
+    def _rewrite(self, staged: Staged, step: Rewrite, kept: str) -> None:
+        writer = replace(self._writer, keep_owner=False)
+        writer.create([((), step.old)], staged.displaced)
+        writer.create([((), step.new)], staged.fresh)
+        inode = writer.target.stat(step.location).st_ino
+        staged.operations = [Splice(staged.fresh, step.location, inode, staged.displaced, step.start)]
+        staged.effect = Effect(
+            "replaced", step.location.path, self._digest(staged.fresh), kept, start=step.start
+        )
 
     def _move(self, staged: Staged, step: Move) -> None:
         top = step.tree[0][1]
@@ -103,11 +118,11 @@ class Stager:
         staged.effect = Effect("moved", step.location.path, fingerprint, source=step.source.path)
         aside = self._set_aside(step.source, step.tree, staged.displaced)
         if step.crosses_volumes:
-            staged.renames = [self._create(self._writer, step.tree, staged.fresh, step.location), aside]
+            staged.operations = [self._create(self._writer, step.tree, staged.fresh, step.location), aside]
         elif fold(step.source.path) == fold(step.location.path):  # some volumes take both for one name
-            staged.renames = [aside, Rename(staged.displaced, step.location, aside.inode)]
+            staged.operations = [aside, Rename(staged.displaced, step.location, aside.inode)]
         else:
-            staged.renames = [Rename(step.source, step.location, aside.inode)]
+            staged.operations = [Rename(step.source, step.location, aside.inode)]
 
     def _create(self, writer: Writer, tree: Tree, temporary: Location, location: Location) -> Rename:
         writer.create(tree, temporary)
@@ -116,7 +131,7 @@ class Stager:
 
     def _set_aside(self, location: Location, tree: Tree, temporary: Location) -> Rename:
         inode = self._writer.target.stat(self._place_of(tree[0][1])).st_ino
-        return Rename(location, temporary, inode, sets_aside=True)
+        return Rename(location, temporary, inode, aside=True)
 
     def _place_of(self, entry: Entry) -> Location:
         place = self._staged_at.get(entry, entry.origin)

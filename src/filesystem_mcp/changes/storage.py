@@ -36,7 +36,7 @@ class Storage:
         self._kept_in = Path(real_location(kept_in).path) if kept_in else None
         self._roots = roots
         self._lock = threading.Lock()
-        self._history = History(self._kept_in, limit) if self._kept_in else None
+        self._history = History(self._kept_in, limit, self.shared_lock_file) if self._kept_in else None
         self._claim: Claim | None = None
         user = f"-{os.getuid()}" if hasattr(os, "getuid") else ""
         self._homes = [
@@ -128,7 +128,9 @@ def _dissolve(claim: Claim) -> None:
     """Remove one server's private history, once its journals are settled."""
     folder = claim.path.with_suffix("")
     try:
-        if History(folder, 0).recover():
+        history = History(folder, 0)
+        history.forget_all()  # rolling back needs none of it, and may have to wait for a drive
+        if history.recover():
             with Trail() as trail:
                 trees.remove(trail, Location.of(str(folder)))
             claim.remove()

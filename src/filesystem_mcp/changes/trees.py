@@ -7,7 +7,7 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import BinaryIO
 
@@ -18,7 +18,7 @@ from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.spelling import MAX_DEPTH
 from filesystem_mcp.sandbox.trail import File, Kind, Trail, kind_of
 
-_CHUNK_SIZE = 1 << 20
+CHUNK_SIZE = 1 << 20
 
 Content = Callable[[], Iterable[bytes]]
 """Called when the file is staged, so that a plan needn't hold every file's bytes at once."""
@@ -45,23 +45,36 @@ class Entry:
         kind = kind_of(status)
         return cls(kind, location, status, status.st_size if kind == "file" else 0)
 
-    def is_still(self, found: Entry | None) -> bool:
-        """Whether `found` is this entry unmodified, wherever it has been renamed or copied to."""
+    def is_still(self, location: Location, found: Entry | None) -> bool:
+        """Whether `found`, which has been taken from `location`, is this entry unmodified."""
         if not found or found.kind != self.kind or found.size != self.size:
             return False
-        is_on_disk = self.kind == "file" and not self.content
-        return not (is_on_disk and self.status and found.status) or (
-            self.status.st_mtime_ns == found.status.st_mtime_ns
-        )
+        if self.kind != "file" or self.content or self.origin != location:  # its time is the change's own
+            return True
+        return bool(self.status and found.status and self.status.st_mtime_ns == found.status.st_mtime_ns)
 
-    def chunks(self, trail: Trail) -> Iterator[bytes]:
-        """Yield a file's bytes, or a link's target."""
+    def part(self, trail: Trail, start: int, end: int) -> Entry:
+        """Return a file like this one, that holds only a range of its bytes."""
+
+        def content() -> Iterator[bytes]:
+            position = 0 if self.content else start
+            for chunk in self.chunks(trail, position):
+                yield chunk[max(start - position, 0) : end - position]
+                if (position := position + len(chunk)) >= end:
+                    return
+
+        return replace(self, size=end - start, content=content)
+
+    def chunks(self, trail: Trail, offset: int = 0) -> Iterator[bytes]:
+        """Yield a file's bytes, or a link's target. Only a file on disk takes an offset."""
         if self.content:
             yield from self.content()
         elif self.kind == "symlink":
             yield os.fsencode(self.link_target(trail))
         elif self.kind == "file" and self.origin:
             with trail.open(self.origin) as file:
+                if offset:
+                    file.seek(offset)
                 yield from _chunks_of(file)
 
     def link_target(self, trail: Trail) -> str:
@@ -76,7 +89,7 @@ Tree = list[tuple[tuple[str, ...], Entry]]
 
 
 def _chunks_of(file: File) -> Iterator[bytes]:
-    return iter(partial(file.read, min(max(file.status.st_size, 4096), _CHUNK_SIZE)), b"")
+    return iter(partial(file.read, min(max(file.status.st_size, 4096), CHUNK_SIZE)), b"")
 
 
 def entries_in(trail: Trail, location: Location) -> dict[str, Entry]:
@@ -157,7 +170,7 @@ class Writer:
         elif self.share and self._link(entry, folder, name):
             return
         elif entry.kind == "symlink":
-            folder.make_link(name, entry.link_target(self.source))
+            folder.make_link(name, entry.link_target(self.source), entry.status)
         elif entry.kind == "file":
             with open(folder.create_file(name, 0o600 if entry.origin else 0o666), "wb") as file:
                 self._fill(entry, file)
@@ -182,7 +195,7 @@ class Writer:
             with self.source.open(entry.origin) as origin:
                 times = self.keep_times and not is_new
                 owner_kept = copy_metadata(origin.fileno(), fd, owner=self.keep_owner, times=times)
-            if is_new and not owner_kept:
+            if is_new and self.keep_owner and not owner_kept:
                 raise Failure(
                     Code.PERMISSION_DENIED,
                     "The file belongs to another user or group, and the server may not keep it so.",

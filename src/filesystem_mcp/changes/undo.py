@@ -2,21 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-
 from filesystem_mcp.changes.plan import Plan
 from filesystem_mcp.changes.records import Change, Effect
 from filesystem_mcp.errors import Code, Failure, explain
 from filesystem_mcp.sandbox.location import Location
-
-
-def with_state(newest_first: Iterable[Change]) -> Iterator[tuple[Change, bool]]:
-    """Pair each change with whether it stands undone. Undoing an undo puts its change back in force."""
-    undone: set[str] = set()
-    for change in newest_first:
-        if change.undoes and change.id not in undone:
-            undone.add(change.undoes)
-        yield change, change.id in undone
 
 
 def places_of(change: Change) -> list[Location]:
@@ -39,6 +28,8 @@ def plan_reversal(plan: Plan, change: Change, kept_in: Location) -> None:
             raise _changed_since(plan, place, "A folder on the way to it has been replaced") from None
         except (OSError, Failure) as error:
             raise explain(error, plan.sandbox.show(place)) from None
+    if not plan.steps:  # it only made folders
+        raise _changed_since(plan, Location.of(change.effects[-1].path), "It has been filled or removed")
 
 
 def _reverse(plan: Plan, effect: Effect, place: Location, kept_in: Location) -> None:
@@ -51,10 +42,10 @@ def _reverse(plan: Plan, effect: Effect, place: Location, kept_in: Location) -> 
         _require_free(plan, place)
     elif not entry:
         raise _changed_since(plan, place, "It has been moved or deleted")
-    elif effect.digest and plan.digest(place) != effect.digest:
+    elif effect.digest and plan.digest(place, effect.start) != effect.digest:
         raise _changed_since(plan, place, "It has been changed")
     if effect.kept:
-        plan.restore(place, kept_in.join(effect.kept))
+        plan.restore(place, kept_in.join(effect.kept), effect.start)
     elif effect.source:
         source = Location.of(effect.source)
         if not plan.is_respelling(place, source):

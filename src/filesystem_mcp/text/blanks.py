@@ -37,10 +37,10 @@ class Squeezed:
     def find(self, form: str) -> Iterator[int]:
         return (place + form[0].isspace() for place in occurrences(self._text, form))
 
-    def spans(self, places: Iterable[int], size: int) -> list[tuple[int, int]]:
+    def spans(self, places: Iterable[int], size: int) -> Iterator[tuple[int, int]]:
         """Return the ranges of the original text that ranges of this one, in order and apart, stand for."""
         offsets = self._offsets(edge for place in places for edge in (place, place + size - 1))
-        return [(first, last + 1) for first, last in zip(offsets, offsets, strict=True)]
+        return ((first, last + 1) for first, last in zip(offsets, offsets, strict=True))
 
     def _offsets(self, places: Iterable[int]) -> Iterator[int]:
         """Both texts have the same words, so a place is carried over as a word and an offset in it."""

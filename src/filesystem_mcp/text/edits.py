@@ -1,10 +1,12 @@
 """Replacing text that the caller quotes."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 from filesystem_mcp.errors import Code, Failure
+from filesystem_mcp.job import Job
 from filesystem_mcp.text.blanks import Squeezed, refitted
 from filesystem_mcp.text.line_ends import CRLF, LF, ending_of, respelled, with_lf, without_ending
 from filesystem_mcp.text.misses import describe_miss, listed, occurrences
@@ -20,27 +22,38 @@ class Edit:
     replace_all: bool = False
 
 
-def apply_edit(content: str, edit: Edit, *, ignore_whitespace: bool = False) -> str:
+def apply_edit(
+    content: str,
+    edit: Edit,
+    *,
+    ignore_whitespace: bool = False,
+    job: Job | None = None,
+    max_size: float = math.inf,
+) -> str:
+    job = job or Job()
     if not edit.old:
         raise Failure(
             Code.INVALID_INPUT,
             "oldText is empty.",
             "Quote the text to replace. To insert, quote a neighbouring line and repeat it in newText.",
         )
-    replacements = _exact(content, edit) or _at_open_end(content, edit)
+    replacements: Iterable[tuple[int, int, str]] = _exact(content, edit) or _at_open_end(content, edit)
     if not replacements and ignore_whitespace and not edit.old.isspace():
         replacements = _loose(content, edit)
-    if not replacements:
+    parts: list[str] = []
+    done, size = 0, len(content)
+    for start, end, new in replacements:
+        job.check()
+        parts += (content[done:start], respelled(new, content, start, end))
+        done, size = end, size + len(parts[-1]) - (end - start)
+        if size > max_size:
+            raise Failure(Code.TOO_LARGE, f"The edit would grow the file past {max_size:,} bytes.")
+    if not parts:
         raise Failure(
             Code.INVALID_INPUT,
             f"oldText was not found. {describe_miss(content, edit.old)}",
             "Copy oldText from the file as it is now.",
         )
-    parts: list[str] = []
-    done = 0
-    for start, end, new in replacements:
-        parts += (content[done:start], respelled(new, content, start, end))
-        done = end
     parts.append(content[done:])
     return _with_final_newline_of(content, "".join(parts))
 
@@ -67,7 +80,7 @@ def _at_open_end(content: str, edit: Edit) -> list[tuple[int, int, str]]:
     return [(left, len(content), without_ending(edit.new))]
 
 
-def _loose(content: str, edit: Edit) -> list[tuple[int, int, str]]:
+def _loose(content: str, edit: Edit) -> Iterator[tuple[int, int, str]]:
     squeezed = Squeezed(content)
     part = squeezed.best_form_of(edit.old)
     places = list(islice(squeezed.find(part), None if edit.replace_all else _MAX_COUNTED))
@@ -80,7 +93,7 @@ def _loose(content: str, edit: Edit) -> list[tuple[int, int, str]]:
         if not apart or place >= apart[-1] + size:
             apart.append(place)
     old, new = with_lf(edit.old), with_lf(edit.new)
-    return [refitted(content, start, end, old, new) for start, end in squeezed.spans(apart, size)]
+    return (refitted(content, start, end, old, new) for start, end in squeezed.spans(apart, size))
 
 
 def _places(text: str, old: str, edit: Edit, content: str, origin: int) -> list[int]:

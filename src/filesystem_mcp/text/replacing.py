@@ -60,6 +60,9 @@ class Replacer:
         result.write(data[done:])
         return result.getvalue().decode("utf-8", "surrogatepass"), count
 
+    def occurs_in(self, data: bytes) -> bool:
+        return self._matcher.first(self._as_seen(data), 0) is not None
+
     def count_in_any_case(self, content: str) -> int:
         if self._is_plain and content.isascii() and self._query.pattern.isascii():
             return content.lower().count(self._query.pattern.lower())

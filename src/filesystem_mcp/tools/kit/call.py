@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -82,6 +83,12 @@ class Call:
             self.job.restart_clock()
             self._stale = plan.touched
             yield plan
+
+    def status_of(self, location: Location) -> os.stat_result | None:
+        """For describing a change. It stands by now, so nothing may be reported as its failure."""
+        with suppress(OSError):
+            return self.trail.stat(location)
+        return None
 
     def commit(self, plan: Plan, *, undoes: str | None = None, ask: bool = True) -> Change | None:
         """Carry the plan out, once the person has agreed where they must. None if it is empty."""

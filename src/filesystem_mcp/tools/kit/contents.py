@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
 
 from filesystem_mcp.changes.plan import Plan
 from filesystem_mcp.sandbox.location import Location
@@ -13,7 +12,7 @@ from filesystem_mcp.text.line_ends import appended, overwritten
 from filesystem_mcp.text.lines import LineReader
 from filesystem_mcp.text.slicing import count_lines
 from filesystem_mcp.tools.kit.call import Call
-from filesystem_mcp.tools.kit.texts import Written, refuse_document
+from filesystem_mcp.tools.kit.texts import Written, max_result_size, refuse_document
 
 
 def write_text(call: Call, plan: Plan, location: Location, content: str) -> Written:
@@ -31,7 +30,7 @@ def append_text(call: Call, plan: Plan, location: Location, content: str) -> Wri
     old, line_ends = _existing(call, plan, location)
     addition = appended(old.content, content)
     if data := replace(old, has_bom=False).encode(addition):
-        plan.write_later(location, lambda: chain(entry.chunks(plan.trail), (data,)), entry.size + len(data))
+        plan.replace_end(location, entry.size, lambda: (data,), len(data))
     return Written.planned(
         plan, location, line_ends + count_lines(addition or old.content[-1:].strip("\n")), old.encoding
     )
@@ -40,7 +39,7 @@ def append_text(call: Call, plan: Plan, location: Location, content: str) -> Wri
 def _existing(call: Call, plan: Plan, location: Location) -> tuple[Text, int]:
     """Return the file's text, or only its end if it is too large to load, and how many line ends it has."""
     entry, limit, decoder = plan.entry(location), call.settings.max_file_size, call.services.decoder
-    if entry.size <= limit or entry.content or not entry.origin:
+    if entry.size <= (max_result_size(call) if entry.content else limit) or not entry.origin:
         data = plan.read(location, limit)
         refuse_document(location, data)
         text = decoder.decode(data)
@@ -53,5 +52,9 @@ def _existing(call: Call, plan: Plan, location: Location) -> tuple[Text, int]:
         for block in reader.blocks():
             encoding = block.encoding if encoding == UTF8 else encoding
             end, line_ends = end[-1024:] + block.data, block.next_line - 1
+    if entry.content:  # only an earlier append of the same call makes a planned file this large
+        tail = b"".join(entry.part(plan.trail, file.status.st_size, entry.size).chunks(plan.trail))
+        added = tail.decode(encoding, "replace").encode()
+        end, line_ends = end + added, line_ends + added.count(b"\n")
     has_bom = encoding.startswith("utf") and head.startswith(BOM.encode(encoding))
     return Text(end.decode("latin-1"), encoding, has_bom), line_ends

@@ -37,13 +37,17 @@ def editable(location: Location, data: bytes, decoder: Decoder) -> Text:
     """Decode a file whose other bytes must survive a change."""
     refuse_document(location, data)
     text = decoder.decode(data)
+    check_faithful(text, data)
+    return text
+
+
+def check_faithful(text: Text, data: bytes) -> None:
     if text.encoding != UTF8 and text.encode(text.content) != data:
         raise Failure(
             Code.INVALID_INPUT,
             f"Saving this file as {text.encoding} would change bytes that the call doesn't touch.",
             "It may be in another encoding: name that with encoding.",
         )
-    return text
 
 
 def load_text(call: Call, plan: Plan, location: Location, encoding: str | None = None) -> Text:
@@ -56,10 +60,9 @@ def edited(call: Call, text: Text, content: str, edit: Edit, *, ignore_whitespac
     call.job.check()
     if text.has_bom and edit.old.startswith(BOM):  # a whole read shows it, so it may be quoted
         edit = Edit(edit.old[1:], edit.new.removeprefix(BOM), edit.replace_all)
-    growth = (len(edit.new) - len(edit.old)) * (content.count(edit.old) if edit.replace_all else 1)
-    if len(content) + growth > max_result_size(call):
-        raise Failure(Code.TOO_LARGE, f"The edit would grow the file past {max_result_size(call):,} bytes.")
-    return apply_edit(content, edit, ignore_whitespace=ignore_whitespace)
+    return apply_edit(
+        content, edit, ignore_whitespace=ignore_whitespace, job=call.job, max_size=max_result_size(call)
+    )
 
 
 def max_result_size(call: Call) -> int:
@@ -74,6 +77,7 @@ def check_hash(plan: Plan, location: Location, expected: str | None) -> None:
     if entry := plan.find(location):
         require_file(entry.kind)
         for chunk in entry.chunks(plan.trail):
+            plan.job.check()
             actual.update(chunk)
     if not entry or actual.hexdigest() != expected.strip().lower():
         raise Failure(
@@ -111,7 +115,7 @@ class Written:
         return f" ({'; '.join(self.notes)})" if self.notes else ""
 
     def as_data(self, call: Call) -> Data:
-        status = call.trail.find(self.location)
+        status = call.status_of(self.location)
         return {
             "path": escape(self.location.path),
             "size": self.size,

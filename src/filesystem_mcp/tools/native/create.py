@@ -97,7 +97,7 @@ def _describe(call: Call, made: _Made) -> Data:
     facts = (
         made.file.as_data(call) if made.file else {"path": escape(made.location.path), "kind": "directory"}
     )
-    status = call.trail.find(made.location)
+    status = call.status_of(made.location)
     return facts | {"isNew": made.is_new} | ({"created": timestamp(created_at(status))} if status else {})
 
 

@@ -1,7 +1,8 @@
+import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Annotated
+from typing import IO, Annotated
 
 from pydantic import Field
 
@@ -13,8 +14,9 @@ from filesystem_mcp.sandbox.trail import kind_of
 from filesystem_mcp.search.prefilter import Prefilter
 from filesystem_mcp.search.scan import read_plain
 from filesystem_mcp.search.skipped import Reason
-from filesystem_mcp.text.decoding import BINARY_PROBE
+from filesystem_mcp.text.decoding import BINARY_PROBE, Text
 from filesystem_mcp.text.diffing import diff_texts
+from filesystem_mcp.text.lines import LineReader
 from filesystem_mcp.text.literals import required_by
 from filesystem_mcp.text.matching import Query
 from filesystem_mcp.text.replacing import Replacer
@@ -22,13 +24,22 @@ from filesystem_mcp.tools.kit.batches import batch_data, receipt, refusal
 from filesystem_mcp.tools.kit.call import Call
 from filesystem_mcp.tools.kit.reply import Data, Reply, present
 from filesystem_mcp.tools.kit.scope import Scope, SearchPattern, relative_path
-from filesystem_mcp.tools.kit.texts import DRY_RUN_NOTE, Written, editable, max_result_size, with_headers
+from filesystem_mcp.tools.kit.texts import (
+    DRY_RUN_NOTE,
+    Written,
+    check_faithful,
+    load_text,
+    max_result_size,
+    with_headers,
+)
 from filesystem_mcp.tools.kit.tool import Tool
 from filesystem_mcp.tools.kit.wording import clipped, counted, first_of
 
 _MAX_LISTED = 100
 _MAX_FAILURES = 20
 _MAX_DIFF = 20_000
+_OVERLAP = 64 << 10
+"""How long a match may be and still be seen across two blocks of a file that is too large to load."""
 _MAX_BYTES_HELD = 8 << 20
 """Past this, a file's new content is worked out again when it is staged."""
 
@@ -74,9 +85,10 @@ class _Replacement:
         for location in starts if self._is_named else self._candidates(starts):
             try:
                 self.tally.scanned += self._is_named
-                data = plan.read(location, self._limit) if self._is_named else self._load(plan, location)
-                if data is not None:
-                    self._change(plan, location, data)
+                if self._is_named:
+                    self._change(plan, location, load_text(self._call, plan, location))
+                elif text := self._load(plan, location):
+                    self._change(plan, location, text)
             except (OSError, Failure) as error:
                 self.tally.failed.append((location, self._call.failure(error, self._call.show(location))))
                 if len(self.tally.failed) == _MAX_FAILURES:
@@ -94,8 +106,10 @@ class _Replacement:
                 if call.job.expired:
                     raise Failure(
                         Code.TIMEOUT,
-                        "The files couldn't all be examined in time, so nothing was changed.",
-                        "Narrow the call with path, pattern or exclude.",
+                        f"Time ran out at {call.show(run.folder.join(name))}, after "
+                        f"{counted(self.tally.scanned, 'file')}. A replacement is all or none, "
+                        "so nothing was changed.",
+                        "Narrow the call with path, pattern or exclude, or make one call for each folder.",
                     )
                 self.tally.scanned += 1
                 data = None if document_format(name) else read_plain(call.trail.folder(run.folder), name)
@@ -104,28 +118,51 @@ class _Replacement:
                 elif data is None or self._prefilter.may_match(data):
                     yield run.folder.join(name)
 
-    def _load(self, plan: Plan, location: Location) -> bytes | None:
-        """Return None, and count the file, if it isn't text that can be loaded."""
-        skipped, shown = self.walker.skipped, self._call.show(location)
+    def _load(self, plan: Plan, location: Location) -> Text | None:
+        """Return None if the file isn't text or, being too large to load, has no match."""
+        skipped, show = self.walker.skipped, self._call.show
         try:
             plan.entry(location)  # before the read, so that any later change shows at the commit
             with plan.trail.open(location) as file:
                 head = file.read(BINARY_PROBE)
                 if document_format(location.name) and has_document_signature(head):
-                    skipped.add(Reason.DOCUMENT, 1, shown)
+                    skipped.add(Reason.DOCUMENT, 1, show(location))
                 elif self._decoder.is_binary(head):
                     skipped.add(Reason.BINARY)
-                elif file.status.st_size > self._limit:
-                    skipped.add(Reason.TOO_LARGE, 1, f"{shown}: over --max-file-size")
-                else:
-                    return file.whole(self._limit)
+                elif file.status.st_size <= self._limit:
+                    return self._decoded(location, file.whole(self._limit))
+                elif self._occurs_in(file):
+                    raise Failure(
+                        Code.TOO_LARGE,
+                        f"This file matches, but is over --max-file-size ({self._limit:,} bytes).",
+                        "To change the other files, leave it out with exclude.",
+                    )
         except OSError as error:
             self.walker.skip(location, error)
         return None
 
-    def _change(self, plan: Plan, location: Location, data: bytes) -> None:
+    def _decoded(self, location: Location, data: bytes) -> Text | None:
+        try:
+            text = self._decoder.decode(data)
+            check_faithful(text, data)
+        except Failure as failure:
+            if self._occurs_in(io.BytesIO(data)):
+                raise
+            self.walker.skipped.add(Reason.UNREADABLE, 1, f"{self._call.show(location)}: {failure.message}")
+            return None
+        return text
+
+    def _occurs_in(self, file: IO[bytes]) -> bool:
+        before = b""
+        for block in LineReader(file, self._decoder, self._call.job).blocks():
+            data = before + block.data.decode(block.encoding, "replace").encode()
+            if self._replacer.occurs_in(data):
+                return True
+            before = data[-_OVERLAP:]
+        return False
+
+    def _change(self, plan: Plan, location: Location, text: Text) -> None:
         call, tally, arguments = self._call, self.tally, self._arguments
-        text = editable(location, data, self._decoder)
         content, matches = self._replacer.apply(text.content, call.job)
         if arguments.case_sensitive:
             tally.other_case += max(self._replacer.count_in_any_case(text.content) - matches, 0)

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from filesystem_mcp.changes.history import History
 from filesystem_mcp.changes.records import Change, Effect
-from filesystem_mcp.changes.undo import places_of, plan_reversal, with_state
+from filesystem_mcp.changes.undo import places_of, plan_reversal
 from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.tools.kit.arguments import Arguments
@@ -42,6 +42,7 @@ def run(call: Call, arguments: UndoArguments) -> Reply:
     with call.planning_in(place.parent for place in places_of(change)) as plan:
         _chosen(call, history, change.id)  # another server may have undone it during the wait
         plan_reversal(plan, change, history.place_of(change.id))
+        _chosen(call, history, change.id)  # or dropped it, in part, while it was being read
         last_line, undo = (
             (DRY_RUN_NOTE, {}) if arguments.dry_run else receipt(call.commit(plan, undoes=change.id))
         )
@@ -53,10 +54,9 @@ def run(call: Call, arguments: UndoArguments) -> Reply:
 
 
 def _chosen(call: Call, history: History, change_id: str | None) -> Change:
-    for change, is_undone in with_state(history.newest_first()):
-        if change.id == change_id or not (
-            change_id or is_undone or change.undoes or not _is_in_reach(call, change)
-        ):
+    for candidate, is_undo, is_undone in history.newest_first():
+        is_wanted = candidate == change_id if change_id else not (is_undo or is_undone)
+        if is_wanted and (change := history.get(candidate)) and (change_id or _is_in_reach(call, change)):
             if is_undone:
                 raise Failure(
                     Code.CONFLICT, "This change has been undone already.", "See undo with list: true."
@@ -84,7 +84,11 @@ def _is_in_reach(call: Call, change: Change) -> bool:
 
 def _recent(call: Call, history: History) -> Reply:
     rows, changes = [], []
-    visible = (item for item in with_state(history.newest_first()) if _is_in_reach(call, item[0]))
+    visible = (
+        (change, is_undone)
+        for change_id, _, is_undone in history.newest_first()
+        if (change := history.get(change_id)) and _is_in_reach(call, change)
+    )
     for change, is_undone in islice(visible, _MAX_LISTED):
         paths = first_of([call.show(Location.of(effect.path)) for effect in change.effects], 3)
         state = " (undone)" if is_undone else "" if change.undoable else " (too large to undo)"
