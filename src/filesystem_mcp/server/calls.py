@@ -6,6 +6,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 from mcp import MCPError
@@ -13,12 +14,14 @@ from mcp.server import ServerRequestContext
 from mcp.types import INVALID_PARAMS, CallToolRequestParams
 
 from filesystem_mcp.errors import Code, Failure
-from filesystem_mcp.job import Cancelled, Job
+from filesystem_mcp.job import Job
 from filesystem_mcp.server.client_roots import ClientRoots
 from filesystem_mcp.server.grants import apply_grants
+from filesystem_mcp.server.progress import Progress
 from filesystem_mcp.server.questions import Interview
 from filesystem_mcp.server.results import result_of
-from filesystem_mcp.server.turns import Footprint, Turns
+from filesystem_mcp.server.turns import MAX_OPEN_TURNS, Footprint, Turns
+from filesystem_mcp.tools.catalog import rejection
 from filesystem_mcp.tools.kit.arguments import Arguments
 from filesystem_mcp.tools.kit.call import Call
 from filesystem_mcp.tools.kit.consent import Consent, NeedsAnswers
@@ -32,15 +35,15 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 Context = ServerRequestContext[Any, Any]
 
-_MAX_THREADS = 64
 _MAX_ROUNDS = 5
 
 
 class Calls:
     def __init__(self, services: Services, tools: Mapping[str, Tool[Any]], roots: ClientRoots) -> None:
         self._services, self._tools, self._roots = services, tools, roots
-        self._turns = Turns()
-        self._threads = ThreadPoolExecutor(_MAX_THREADS, "call")
+        self._turns = Turns(shared=bool(services.settings.port))
+        self._threads = ThreadPoolExecutor(MAX_OPEN_TURNS, "call")
+        self.on_reply: Callable[[str, Reply], None] = lambda _tool, _reply: None
 
     def close(self) -> None:
         """Wait for the running calls, so that each has committed or rolled back."""
@@ -49,17 +52,19 @@ class Calls:
     async def on_call_tool(self, context: Context, params: CallToolRequestParams) -> Any:
         tool = self._tools.get(params.name)
         if tool is None:
-            raise MCPError(
-                INVALID_PARAMS, f"Unknown tool {params.name[:80]!r}. There are: {', '.join(self._tools)}"
-            )
+            problem = f"Unknown tool {params.name[:80]!r}. There are: {', '.join(self._tools)}"
+            if refusal := rejection(self._services.settings, problem):
+                return result_of(refusal, context.protocol_version)
+            raise MCPError(INVALID_PARAMS, problem)
         try:
             arguments = tool.arguments.parse(params.arguments or {})
         except Failure as failure:
-            return result_of(Reply(str(failure), is_error=True), context.protocol_version)
-        interview = Interview(context, params)
+            refusal = rejection(self._services.settings, failure.message)
+            return result_of(refusal or Reply(str(failure), is_error=True), context.protocol_version)
+        interview, progress = Interview(context, params), Progress.of(context)
         for _ in range(_MAX_ROUNDS):
             try:
-                reply = await self._run(context, tool, arguments, interview)
+                reply = await self._run(tool, arguments, interview, progress)
                 break
             except NeedsAnswers as need:
                 if request := await interview.ask(need.questions):
@@ -69,6 +74,7 @@ class Calls:
                 str(Failure(Code.CONFLICT, "The files kept changing while the user was asked.")),
                 is_error=True,
             )
+        self.on_reply(tool.name, reply)
         return result_of(reply, context.protocol_version)
 
     async def in_thread(self, name: str, paths: Sequence[str | None], work: Callable[[Call], T]) -> T:
@@ -84,7 +90,7 @@ class Calls:
         return await self._in_turn(paths, run, writes=False)
 
     async def _run(
-        self, context: Context, tool: Tool[Any], arguments: Arguments, interview: Interview
+        self, tool: Tool[Any], arguments: Arguments, interview: Interview, progress: Progress | None
     ) -> Reply:
         def run(job: Job) -> Reply:
             with Call(tool.name, self._services, job, Consent(interview.can_ask, interview.answers)) as call:
@@ -95,7 +101,8 @@ class Calls:
                 apply_grants(self._services, tool, arguments, interview.answers)
 
         paths = [*arguments.paths_used(), *arguments.paths_only_read()]
-        return await self._in_turn(paths, run, writes=tool.writes, prepare=prepare, report=_reporter(context))
+        async with progress or nullcontext() as report:
+            return await self._in_turn(paths, run, writes=tool.writes, prepare=prepare, report=report)
 
     async def _in_turn(
         self,
@@ -106,20 +113,34 @@ class Calls:
         prepare: Callable[[], None] = lambda: None,
         report: Callable[[int], None] | None = None,
     ) -> T:
-        turn = self._turns.take(lambda: Footprint(self._services.access.sandbox, paths), writes=writes)
+        turn = await self._turns.take(lambda: Footprint(self._services.access.sandbox, paths), writes=writes)
+        loop = asyncio.get_running_loop()
+        outcome: asyncio.Future[T] = loop.create_future()
+
+        def finish(settle: Callable[[Any], None], value: object) -> None:
+            # The turn lasts until the thread is done, which for a cancelled write includes its rollback.
+            self._turns.end(turn)
+            if not outcome.cancelled():
+                settle(value)
+
+        def work() -> None:
+            try:
+                job.check()
+                job.restart_clock()
+                loop.call_soon_threadsafe(finish, outcome.set_result, run(job))
+            except BaseException as error:
+                loop.call_soon_threadsafe(finish, outcome.set_exception, error)
+
         try:
-            await turn.wait()
             await self._roots.settled()
             prepare()
             job = Job(self._services.settings.timeout, report)
-            outcome = asyncio.get_running_loop().run_in_executor(self._threads, _unless_cancelled, run, job)
+            self._threads.submit(work)
         except BaseException:
             self._turns.end(turn)
             raise
-        # The turn lasts until the thread is done, which for a cancelled write includes its rollback.
-        outcome.add_done_callback(lambda _: self._turns.end(turn))
         try:
-            return await asyncio.shield(outcome)
+            return await outcome
         finally:
             job.cancel()
 
@@ -137,23 +158,3 @@ def _reply_of(tool: Tool[Any], call: Call, arguments: Arguments) -> Reply:
         log.exception("%s failed", tool.name)
         failure = Failure(Code.UNKNOWN, "The server met a bug. Its log has the details.")
     return Reply(clipped(str(failure), call.max_output), is_error=True)
-
-
-def _unless_cancelled(run: Callable[[Job], T], job: Job) -> T:
-    try:
-        job.check()
-        job.restart_clock()
-        return run(job)
-    except Cancelled:
-        raise asyncio.CancelledError from None
-
-
-def _reporter(context: Context) -> Callable[[int], None] | None:
-    if not context.meta or context.meta.get("progress_token") is None:
-        return None
-    loop = asyncio.get_running_loop()
-
-    def report(done: int) -> None:
-        asyncio.run_coroutine_threadsafe(context.session.report_progress(done), loop)
-
-    return report

@@ -72,5 +72,5 @@ class ClientRoots:
         # That server keeps its own folders if the first list is empty, as it is when no project is open.
         replaces = replaces and (self._has_listed or bool(uris))
         self._services.access.set_client_roots(uris or (), replace_configured=replaces)
-        self._has_listed = True
+        self._has_listed |= uris is not None
         self._fresh.set()

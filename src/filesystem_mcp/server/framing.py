@@ -1,8 +1,9 @@
-"""Lines of input as JSON-RPC messages, with an error reply for each line that isn't one."""
+"""Bytes as JSON-RPC messages and back, with an error reply for any input that isn't one."""
 
 from __future__ import annotations
 
 import json
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,8 +11,10 @@ from dataclasses import dataclass
 
 import pydantic_core
 from mcp.types import (
+    INTERNAL_ERROR,
     INVALID_REQUEST,
     PARSE_ERROR,
+    PROTOCOL_VERSION_META_KEY,
     ErrorData,
     JSONRPCError,
     JSONRPCMessage,
@@ -22,6 +25,9 @@ from mcp.types import (
 
 from filesystem_mcp.settings.options import MAX_REQUEST_SIZE, MIB
 
+log = logging.getLogger(__name__)
+
+TOO_LARGE = f"The request is larger than {MAX_REQUEST_SIZE // MIB} MiB."
 _EDGE_SIZE = 512
 _ID = rb'"id"\s*:\s*(-?\d{1,18}\b|"[ !#-\[\]-~]*")'
 _MEMBER = rb'"\w+"\s*:\s*"[^"\\]*"'
@@ -46,11 +52,9 @@ class Framer:
             line, is_too_long = self._line, self._is_too_long
             self._line, self._is_too_long = bytearray(), False
             if is_too_long:
-                yield _reject(
-                    line, INVALID_REQUEST, f"The request is larger than {MAX_REQUEST_SIZE // MIB} MiB."
-                )
+                yield _reject(line, INVALID_REQUEST, TOO_LARGE)
             elif line and not line.isspace():
-                yield _parse(line)
+                yield parse(line)
         self._add(rest)
 
     def _add(self, piece: bytes) -> None:
@@ -60,7 +64,7 @@ class Framer:
             del self._line[_EDGE_SIZE:-_EDGE_SIZE]
 
 
-def _parse(line: bytearray) -> JSONRPCMessage | Rejected:
+def parse(line: bytes | bytearray) -> JSONRPCMessage | Rejected:
     try:
         decoded = pydantic_core.from_json(line.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
     except ValueError as error:
@@ -78,10 +82,31 @@ def _expects_answer(method: object) -> bool:
     return method is not None and not str(method).startswith("notifications/")
 
 
-def _reject(line: bytearray, code: int, message: str) -> Rejected:
+def _reject(line: bytes | bytearray, code: int, message: str) -> Rejected:
     """Look for the id at either end, where clients put it, so that the caller isn't left waiting."""
     request_id: RequestId | None = None
     if match := _ID_AT_START.match(line[:_EDGE_SIZE]) or _ID_AT_END.search(line[-_EDGE_SIZE:]):
         with suppress(ValueError):
             request_id = json.loads(match[1])
-    return Rejected(JSONRPCError(jsonrpc="2.0", id=request_id, error=ErrorData(code=code, message=message)))
+    return Rejected(error_reply(request_id, code, message))
+
+
+def error_reply(request_id: RequestId | None, code: int, message: str, data: object = None) -> JSONRPCError:
+    details = {} if data is None else {"data": data}
+    return JSONRPCError(jsonrpc="2.0", id=request_id, error=ErrorData(code=code, message=message, **details))
+
+
+def is_modern(request: JSONRPCRequest) -> bool:
+    """Whether it states its own protocol version, as every request does from 2026 on."""
+    meta = (request.params or {}).get("_meta")
+    return request.method != "initialize" and isinstance(meta, dict) and PROTOCOL_VERSION_META_KEY in meta
+
+
+def encode(message: JSONRPCMessage) -> bytes:
+    """Return one line of JSON. What can't be encoded becomes an error, so that nobody waits for it."""
+    try:
+        return message.__pydantic_serializer__.to_json(message, by_alias=True, exclude_unset=True)
+    except pydantic_core.PydanticSerializationError:
+        log.exception("A message could not be encoded")
+        answered = None if hasattr(message, "method") else message.id
+        return encode(error_reply(answered, INTERNAL_ERROR, "A message could not be encoded."))

@@ -21,12 +21,12 @@ def result_of(reply: Reply, version: str) -> dict[str, Any]:
     # Bytes that no encoding explains are kept as lone surrogates, which JSON can't carry. They only
     # ever reach the data by way of the text.
     text = reply.text or ""
-    return _in_unicode(result) if not text.isascii() and _SURROGATE.search(text) else result
+    return in_unicode(result) if not text.isascii() and _SURROGATE.search(text) else result
 
 
-def _in_unicode(value: Any) -> Any:
+def in_unicode(value: Any) -> Any:
     if isinstance(value, str):
         return _SURROGATE.sub("\ufffd", value)
     if isinstance(value, dict):
-        return {key: _in_unicode(item) for key, item in value.items()}
-    return [_in_unicode(item) for item in value] if isinstance(value, list | tuple) else value
+        return {key: in_unicode(item) for key, item in value.items()}
+    return [in_unicode(item) for item in value] if isinstance(value, list | tuple) else value

@@ -16,13 +16,16 @@ _SWITCH_SECONDS = 0.0005
 
 def run(services: Services) -> int:
     """Return the exit status."""
-    from filesystem_mcp.server.stdio import serve
+    if services.settings.port:
+        from filesystem_mcp.server.http.serving import serve
+    else:
+        from filesystem_mcp.server.stdio import serve
 
     _allow_more_open_files()
     # At the default of 5 ms, each hop of a small call would wait that long behind a busy one.
     sys.setswitchinterval(_SWITCH_SECONDS)
     app = App(services)
-    with services, asyncio.Runner(loop_factory=_new_loop) as runner, closing(app.calls):
+    with services, asyncio.Runner(loop_factory=_new_loop) as runner, closing(app):
         gc.freeze()  # what was imported stays, so the collector needn't look at it again
         gc.enable()
         return runner.run(serve(app))

@@ -5,20 +5,17 @@ from __future__ import annotations
 import asyncio
 import logging
 import math
-import signal
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Self
 
 import anyio
-import pydantic_core
-from mcp.server import NotificationOptions
 from mcp.shared.message import ServerMessageMetadata, SessionMessage
 from mcp.types import (
     CONNECTION_CLOSED,
-    INTERNAL_ERROR,
-    ErrorData,
+    METHOD_NOT_FOUND,
     JSONRPCError,
     JSONRPCMessage,
     JSONRPCRequest,
@@ -27,23 +24,20 @@ from mcp.types import (
 )
 
 from filesystem_mcp.server.app import App
-from filesystem_mcp.server.framing import Framer, Rejected
+from filesystem_mcp.server.framing import Framer, Rejected, encode, error_reply, is_modern
+from filesystem_mcp.server.signals import on_stop_signal
 from filesystem_mcp.server.wire import Wire
 
 log = logging.getLogger(__name__)
 
 _SECONDS_TO_FLUSH_WHEN_STOPPED = 1
+_NEEDS_ROOTS = "No folder is allowed. Name one on the command line, or send initialize and offer Roots."
 
 
 async def serve(app: App) -> int:
     """Serve until input ends or a signal comes, and return the exit status."""
-    transport, status = _Transport(), 0
-    loop = asyncio.get_running_loop()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        try:
-            loop.add_signal_handler(number, transport.stop)
-        except NotImplementedError:  # Windows
-            signal.signal(number, lambda *_: loop.call_soon_threadsafe(transport.stop))
+    transport, status = _Transport(app.end_subscriptions), 0
+    on_stop_signal(transport.stop)
 
     def give_up() -> None:
         nonlocal status
@@ -53,8 +47,9 @@ async def serve(app: App) -> int:
 
     if app.services.settings.tools == "reference":
         app.roots.on_no_folders = give_up
-    options = app.server.create_initialization_options(NotificationOptions(True, True, True))
-    await app.server.run(transport.incoming, transport, options)
+        if not app.services.access.sandbox.roots:
+            transport.without_handshake = give_up
+    await app.server.run(transport.incoming, transport, app.greeting)
     await transport.flushed()
     return status
 
@@ -62,7 +57,8 @@ async def serve(app: App) -> int:
 class _Transport:
     """The SDK's write stream, and the source of its read stream."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_end_of_input: Callable[[], None]) -> None:
+        self._on_end_of_input = on_end_of_input
         self._arrivals, self.incoming = anyio.create_memory_object_stream[SessionMessage | Exception](
             math.inf
         )
@@ -70,6 +66,8 @@ class _Transport:
         self._owed: Counter[RequestId] = Counter()
         self._awaited: set[RequestId] = set()
         self._input_has_ended = False
+        self.without_handshake: Callable[[], None] | None = None
+        """Set if only a 2025 client, with its Roots, can be served. Called for one that won't be that."""
         self._stopped = asyncio.Event()
         self._wire = Wire(self._receive, self.stop)
 
@@ -107,17 +105,23 @@ class _Transport:
         for message in self._framer.feed(chunk or b"\n"):
             if isinstance(message, Rejected):
                 self._write(message.reply)
+            elif self.without_handshake and isinstance(message, JSONRPCRequest) and is_modern(message):
+                self._write(error_reply(message.id, METHOD_NOT_FOUND, _NEEDS_ROOTS))
+                if message.method != "server/discover":  # a probe, after which clients fall back
+                    self.without_handshake()
             else:
                 self._deliver(message)
-        self._input_has_ended |= not chunk
+        if not chunk:
+            self._input_has_ended = True
+            self._on_end_of_input()
         self._wind_down()
 
     def _deliver(self, message: JSONRPCMessage) -> None:
         metadata = None
         if isinstance(message, JSONRPCRequest):
-            if message.method != "subscriptions/listen":  # which only ends with the connection
-                self._owed[message.id] += 1
-                metadata = ServerMessageMetadata(on_request_unanswered=partial(self._settle, message.id))
+            self.without_handshake = None
+            self._owed[message.id] += 1
+            metadata = ServerMessageMetadata(on_request_unanswered=partial(self._settle, message.id))
         elif isinstance(message, JSONRPCResponse | JSONRPCError):
             self._awaited.discard(message.id)
         with suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):
@@ -133,20 +137,9 @@ class _Transport:
         """Once input has ended, no question will be answered, and the last reply ends the connection."""
         if self._input_has_ended:
             for request_id in list(self._awaited):
-                self._deliver(_error(request_id, CONNECTION_CLOSED, "The client has closed its end."))
+                self._deliver(error_reply(request_id, CONNECTION_CLOSED, "The client has closed its end."))
             if not self._owed:
                 self._arrivals.close()
 
     def _write(self, message: JSONRPCMessage) -> None:
-        try:
-            line = message.__pydantic_serializer__.to_json(message, by_alias=True, exclude_unset=True)
-        except pydantic_core.PydanticSerializationError:
-            log.exception("A message could not be encoded")
-            if isinstance(message, JSONRPCResponse):
-                self._write(_error(message.id, INTERNAL_ERROR, "The result could not be encoded."))
-        else:
-            self._wire.write(line + b"\n")
-
-
-def _error(request_id: RequestId, code: int, message: str) -> JSONRPCError:
-    return JSONRPCError(jsonrpc="2.0", id=request_id, error=ErrorData(code=code, message=message))
+        self._wire.write(encode(message) + b"\n")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
 
 from filesystem_mcp.errors import Failure
@@ -12,6 +13,9 @@ from filesystem_mcp.sandbox.names import appearance, fold
 from filesystem_mcp.sandbox.resolution import resolve
 from filesystem_mcp.sandbox.trail import Trail
 
+MAX_OPEN_TURNS = 256
+"""Later calls queue, so that each is compared with this many at most, however many are sent at once."""
+_SECONDS_FOR_SHARED_READS = 1
 _EVERYTHING = ""
 
 
@@ -24,7 +28,7 @@ class Footprint:
             for path in paths:
                 try:
                     found = {resolve(sandbox, trail, path, follow=f) for f in (False, True)} if path else None
-                except Failure:  # it may well resolve once an earlier call has run
+                except (OSError, Failure):  # it may well resolve once an earlier call has run
                     found = None
                 self._places.update(
                     [fold(appearance("/".join(p))) for p in found] if found else [_EVERYTHING]
@@ -43,32 +47,48 @@ class Turn:
     def __init__(self, measure: Callable[[], Footprint], *, writes: bool) -> None:
         self._measure, self.writes = measure, writes
         self.is_over = asyncio.Event()
-        self._after: list[Turn] = []
 
     @cached_property
     def footprint(self) -> Footprint:
         """Worked out only when two calls meet and one of them writes."""
         return self._measure()
 
-    async def wait(self) -> None:
-        while self._after:
-            await self._after.pop().is_over.wait()
-
 
 class Turns:
-    """For the event loop's thread."""
+    """For the event loop's thread.
 
-    def __init__(self) -> None:
-        self._open: dict[Turn, None] = {}  # in order of arrival
+    In a `shared` server, calls that overlap in time come from strangers, or in no dependable order. There a
+    write never waits for a read, and a read waits only briefly, so one client's scan holds up no other.
+    """
 
-    def take(self, measure: Callable[[], Footprint], *, writes: bool) -> Turn:
+    def __init__(self, *, shared: bool) -> None:
+        self._shared = shared
+        self._room = asyncio.Semaphore(MAX_OPEN_TURNS)
+        self._readers: set[Turn] = set()
+        self._writers: set[Turn] = set()
+
+    async def take(self, measure: Callable[[], Footprint], *, writes: bool) -> Turn:
+        """Wait for the earlier calls that matter. The caller must `end` the turn."""
+        await self._room.acquire()  # first come, first served, so the order holds
         turn = Turn(measure, writes=writes)
-        for earlier in reversed(self._open):
-            if (writes or earlier.writes) and turn.footprint.overlaps(earlier.footprint):
-                turn._after.append(earlier)
-        self._open[turn] = None
+        rivals = [*self._writers, *self._readers] if writes and not self._shared else [*self._writers]
+        (self._writers if writes else self._readers).add(turn)
+        try:
+            if earlier := [rival for rival in rivals if turn.footprint.overlaps(rival.footprint)]:
+                await _until_over(earlier, _SECONDS_FOR_SHARED_READS if self._shared and not writes else None)
+        except BaseException:
+            self.end(turn)
+            raise
         return turn
 
     def end(self, turn: Turn) -> None:
-        del self._open[turn]
+        (self._writers if turn.writes else self._readers).remove(turn)
         turn.is_over.set()
+        self._room.release()
+
+
+async def _until_over(turns: list[Turn], seconds: float | None) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            for turn in turns:
+                await turn.is_over.wait()
