@@ -9,8 +9,8 @@ from pathlib import Path
 from benchmarks import supplies
 from benchmarks.client import HttpServer, Server
 
-WHOLE_REPLIES = ("--max-output", "100000000")
-"""Nothing that we are compared with cuts its output."""
+WHOLE_REPLIES = ("--max-output", "10000000")
+"""For races against those that don't cut their output."""
 
 _COMPILE = """
 import compileall, sysconfig, filesystem_mcp
@@ -38,7 +38,7 @@ class Bench:
 
     def ours(self, root: Path, *flags: str, http: bool = False, **variables: str) -> Server:
         kind = HttpServer if http else Server
-        return self._start(kind, "ours", self.command, root, *WHOLE_REPLIES, *flags, **variables)
+        return self._start(kind, "ours", self.command, root, *flags, **variables)
 
     def j0hanz(self, root: Path) -> Server:
         return self._peer("j0hanz", "filesystem-mcp", root)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from benchmarks.client import GaveUp
 from benchmarks.timing import Measure
 
 
@@ -21,7 +22,7 @@ class Row:
     @property
     def failure(self) -> str:
         if self.ours.gave_up:
-            return f"we gave up: {self.ours.gave_up}"
+            return self.ours.gave_up
         wrong = [measure for measure in (self.ours, self.other) if measure and measure.wrong]
         return "; ".join(f"{measure.name} gave {measure.wrong}" for measure in wrong)
 
@@ -54,9 +55,13 @@ def print_table(title: str, rows: Iterable[Row]) -> int:
     _print_cells(["Work", "Ours", "Beside", "Ratio", "Target", "Verdict"])
     _print_cells(["---"] * 6)
     failures = 0
-    for row in rows:
-        _print_cells(row.cells())
-        failures += bool(row.failure)
+    try:
+        for row in rows:
+            _print_cells(row.cells())
+            failures += bool(row.failure)
+    except GaveUp as reason:  # outside a race: a server didn't start, say
+        _print_cells(Row("the rest of this table", Measure("ours", gave_up=str(reason))).cells())
+        failures += 1
     return failures
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from benchmarks import samples
-from benchmarks.bench import Bench
+from benchmarks.bench import WHOLE_REPLIES, Bench
 from benchmarks.client import Json, Server, text_of
 from benchmarks.searching import Query, Tree
 from benchmarks.table import Row
@@ -16,7 +16,7 @@ from benchmarks.timing import Contender, Measure, megabytes, race
 def calls(bench: Bench) -> Iterator[Row]:
     """everyday calls"""
     root = bench.folder("root")
-    servers = bench.ours(root), bench.j0hanz(root), bench.reference(root)
+    servers = bench.ours(root, *WHOLE_REPLIES), bench.j0hanz(root), bench.reference(root)
 
     def run(
         tools: dict[Server, str], read: Callable[[str], Any], expected: Any, **given: Any

@@ -79,13 +79,13 @@ class _Cases:
     def last_page(self, count: int) -> Contender:
         folder = self.root / f"paged{count}"
         last = samples.fill(folder, count // 100, samples.source(5_000))[-1]
-        arguments = {"path": str(folder), "searchPattern": "compute", "maxResults": 500}
+        arguments = {"path": str(folder), "searchPattern": "compute", "maxResults": 250}
         cursor = self.server.pages("search_text", **arguments)[-2]["nextCursor"]
         return self._call(
             "search_text",
             arguments | {"cursor": cursor},
             lambda reply: (
-                len(found := reply["_meta"]["matches"]) == 500 and folder / found[-1]["file"] == last
+                len(found := reply["_meta"]["matches"]) == 250 and folder / found[-1]["file"] == last
             ),
         )
 

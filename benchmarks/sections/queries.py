@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from benchmarks import samples
-from benchmarks.bench import Bench
+from benchmarks.bench import WHOLE_REPLIES, Bench
 from benchmarks.searching import Query, line_difference, linux
 from benchmarks.table import Row
 from benchmarks.timing import Contender, memory_added, race
@@ -55,7 +55,7 @@ QUERIES = (
 def queries(bench: Bench) -> Iterator[Row]:
     """30 queries on the Linux tree with no index, all pages joined and compared with ripgrep's lines"""
     tree = linux(bench.cache)
-    server = bench.ours(tree.root, "--no-index")
+    server = bench.ours(tree.root, "--no-index", *WHOLE_REPLIES)
     tree.search(server, QUERIES[0]).run()  # fills the page cache and starts the workers
     for query in QUERIES:
         contenders = [tree.ripgrep(bench.cache, query), tree.search(server, query)]

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from benchmarks.bench import Bench
+from benchmarks.bench import WHOLE_REPLIES, Bench
 from benchmarks.client import GaveUp, Server, text_of
 from benchmarks.searching import Query, Tree, line_difference, linux, node_modules
 from benchmarks.table import Row
@@ -38,15 +38,17 @@ def _search(bench: Bench, tree: Tree, queries: Sequence[Query]) -> Iterator[Row]
 
     first = queries[0]
     tree.ripgrep(bench.cache, first).run()  # fills the page cache
-    plain, j0hanz = bench.ours(tree.root, "--no-index"), bench.j0hanz(tree.root)
+    plain, j0hanz = bench.ours(tree.root, "--no-index", *WHOLE_REPLIES), bench.j0hanz(tree.root)
     ripgrep, fresh, peer = beside_ripgrep(
-        first, replace(tree.search(plain, first), prepare=plain.start), tree.search(j0hanz, first)
+        first,
+        replace(tree.search(plain, first), prepare=plain.start),
+        replace(tree, include_ignored=True).search(j0hanz, first),  # Linux's rules would hide every file
     )
     j0hanz.stop()
     yield Row(f"{tree.name}, a fresh server's first search: {first}", fresh, ripgrep, at_most=1.25)
     yield Row("the same", fresh, peer)
 
-    indexed = bench.ours(tree.root)
+    indexed = bench.ours(tree.root, *WHOLE_REPLIES)
     waiting = Contender("ours", lambda: _await_index(indexed), prepare=tree.search(indexed, first).run)
     (build,) = race([waiting], 1)
     yield Row(f"{tree.name}: building the index", build, at_most=30)
@@ -54,6 +56,7 @@ def _search(bench: Bench, tree: Tree, queries: Sequence[Query]) -> Iterator[Row]
         ripgrep, without, with_index = beside_ripgrep(
             query, tree.search(plain, query), tree.search(indexed, query)
         )
+        with_index.gave_up = with_index.gave_up or build.gave_up
         yield Row(f"{tree.name}, no index: {query}", without, ripgrep, at_most=1.25)
         yield Row(f"{tree.name}, indexed: {query}", with_index, ripgrep, faster=3)
     added = replace(build, samples=[megabytes(indexed) - megabytes(plain)], unit="MB")
@@ -72,14 +75,13 @@ def _await_index(server: Server) -> None:
 
 def find(bench: Bench) -> Iterator[Row]:
     """find_files in a whole tree"""
-    # The three servers hide different names, and none of those matches these globs.
     yield from _find(bench, linux(bench.cache), "**/*.rs")
     yield from _find(bench, node_modules(bench.cache), "**/LICENSE")
 
 
 def _find(bench: Bench, tree: Tree, glob: str) -> Iterator[Row]:
-    def find_files(server: Server) -> Contender:
-        arguments = {"pattern": glob, "includeIgnored": tree.include_ignored, "maxResults": 10_000}
+    def find_files(server: Server, *, include_ignored: bool = True) -> Contender:
+        arguments = {"pattern": glob, "includeIgnored": include_ignored, "maxResults": 10_000}
         return Contender(
             server.name,
             lambda: server.pages("find_files", **arguments),
@@ -93,11 +95,13 @@ def _find(bench: Bench, tree: Tree, glob: str) -> Iterator[Row]:
             lambda reply: {os.path.relpath(path, tree.root) for path in text_of(reply).splitlines()},
         )
 
-    root = tree.root
-    ours, j0hanz, reference = race(
-        [find_files(bench.ours(root)), find_files(bench.j0hanz(root)), search_files(bench.reference(root))],
-        bench.rounds,
-        expected={str(path.relative_to(root)) for path in root.glob(glob)},
-    )
-    yield Row(f"{tree.name}: `{glob}`", ours, j0hanz, faster=4)
-    yield Row("the same", ours, reference, faster=20)
+    # The peers apply no ignore rules here: one has none, and with Linux's the other finds nothing.
+    root, server = tree.root, bench.ours(tree.root, "--no-index")
+    contenders = [find_files(server), find_files(bench.j0hanz(root)), search_files(bench.reference(root))]
+    if not tree.include_ignored:
+        contenders.append(find_files(server, include_ignored=False))
+    expected = {str(path.relative_to(root)) for path in root.glob(glob)}
+    ours, j0hanz, reference, *with_rules = race(contenders, bench.rounds, expected=expected)
+    for note, measure in zip(("", ", we alone applying ignore rules"), (ours, *with_rules), strict=False):
+        yield Row(f"{tree.name}: `{glob}`{note}", measure, j0hanz, faster=4)
+        yield Row("the same", measure, reference, faster=20)
