@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import errno
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from enum import StrEnum
 
 
@@ -31,6 +31,8 @@ class Failure(Exception):
     message: str
     suggestion: str | None = None
     path: str | None = None
+    errno: int | None = None
+    """If the OS was the cause."""
 
     def __str__(self) -> str:
         lines = [f"{self.code}: {self.message}"]
@@ -40,8 +42,8 @@ class Failure(Exception):
             lines.append(self.suggestion)
         return "\n".join(lines)
 
-    def __reduce__(self) -> tuple[type[Failure], tuple[Code, str, str | None, str | None]]:
-        return Failure, (self.code, self.message, self.suggestion, self.path)
+    def __reduce__(self) -> tuple[type[Failure], tuple[object, ...]]:
+        return Failure, astuple(self)
 
     def as_data(self) -> dict[str, str]:
         fields = {
@@ -76,8 +78,7 @@ def explain(error: OSError | Failure, path: str | None = None) -> Failure:
     """Return `error` as a failure about `path`. The OS's own file names are left out: they may be private."""
     if isinstance(error, OSError):
         unknown = (Code.UNKNOWN, f"{error.strerror or type(error).__name__}.", None)
-        failure = Failure(*_MEANING_OF_ERRNO.get(error.errno or 0, unknown))
-        failure.__cause__ = error
+        failure = Failure(*_MEANING_OF_ERRNO.get(error.errno or 0, unknown), errno=error.errno)
     else:
         failure = error
     if failure.path is None:

@@ -6,6 +6,7 @@ import io
 import os
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.trail import stamp_of
 from filesystem_mcp.search.hits import Hit, HitFinder, Request
+from filesystem_mcp.search.index.indexes import Indexes
 from filesystem_mcp.search.scan import Batch, Findings, scan, scan_in_worker
 from filesystem_mcp.search.skipped import Reason
 from filesystem_mcp.search.walk import Position, Run, Walker
@@ -24,8 +26,8 @@ from filesystem_mcp.text.lines import LineReader
 from filesystem_mcp.workers import Pool, Task, WorkerDied
 
 _MAX_WORKERS = 8
-_FILES_BEFORE_WORKERS = 600
-_BATCH_SIZE = 300
+_FILES_BEFORE_WORKERS = 500
+_MIN_BATCH, _MAX_BATCH = 60, 800
 
 
 class Found(NamedTuple):
@@ -46,16 +48,25 @@ class Reached(NamedTuple):
         return (self.position.order, self.line) > (other.position.order, other.line)
 
 
-def search_pool() -> Pool:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return Pool(min(cores or 1, _MAX_WORKERS))
+class Searcher:
+    """What searches share: the workers, the indexes and the documents' text."""
+
+    def __init__(self, documents: DocumentReader, *, indexed: bool) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        self.pool = Pool(min(cores or 1, _MAX_WORKERS))
+        self.indexes = Indexes(self.pool, enabled=indexed)
+        self.documents = documents
 
 
 class Search:
-    def __init__(self, request: Request, walker: Walker, pool: Pool, documents: DocumentReader) -> None:
-        self._request, self._walker, self._pool, self._documents = request, walker, pool, documents
+    def __init__(self, searcher: Searcher, request: Request, walker: Walker) -> None:
+        self._searcher, self._request, self._walker = searcher, request, walker
         self._finder = HitFinder(request)
-        self.files_scanned = 0
+        self._files_read = 0
+
+    @property
+    def files_scanned(self) -> int:
+        return self._files_read + self._walker.files_ruled_out
 
     @cached_property
     def _utf8_finder(self) -> HitFinder:
@@ -65,12 +76,12 @@ class Search:
         """Search one file of any size or kind. Raises if it can't be searched."""
         job = self._walker.job
         with self._walker.trail.open(location) as file:
-            if document := as_document(self._documents, location.name, file, job):
+            if document := as_document(self._searcher.documents, location.name, file, job):
                 reader = LineReader(io.BytesIO(document.text.encode()), Decoder(forced=UTF8), job)
             else:
                 reader = LineReader(file, self._request.decoder, job, stamp_of(file.status))
             finder = self._utf8_finder if document or reader.wide_encoding else self._finder
-            self.files_scanned += 1
+            self._files_read += 1
             for hit in finder.hits(reader.blocks(max(line - self._request.context, 1)), line):
                 if isinstance(hit, Hit):
                     yield Found(location, position, hit, document.where(hit.line) if document else "")
@@ -79,9 +90,10 @@ class Search:
                     yield Reached(position, hit)
 
     def in_trees(self, starts: Sequence[Location], resume: Reached) -> Generator[Found | Reached]:
-        runs = self._walker.runs(starts, resume.position)
+        pool = self._searcher.pool
         queued: deque[tuple[list[Run], Task[Findings]]] = deque()
         seen = 0
+        runs = self._runs(starts, resume.position)
         try:
             for batch in _batches(runs):
                 first = batch[0]
@@ -94,14 +106,22 @@ class Search:
                 if seen <= _FILES_BEFORE_WORKERS:
                     yield from self._report(batch, self._scan_here(batch))
                     continue
-                queued.append((batch, self._pool.submit(scan_in_worker, self._request, _portable(batch))))
-                while queued and (len(queued) > 2 * self._pool.size or queued[0][1].future.done()):
+                queued.append((batch, pool.submit(scan_in_worker, self._request, _portable(batch))))
+                while queued and (len(queued) > pool.size + 1 or queued[0][1].future.done()):
                     yield from self._collect(*queued.popleft())
             while queued:
                 yield from self._collect(*queued.popleft())
         finally:
+            runs.close()
             for _, task in queued:
                 task.abandon()
+
+    def _runs(self, starts: Sequence[Location], resume: Position) -> Generator[Run]:
+        walker, indexes = self._walker, self._searcher.indexes
+        for index, start in enumerate(starts[resume.start :], resume.start):
+            holds_another = any(other != start and other.is_within(start) for other in starts)
+            with nullcontext() if holds_another else indexes.shortening(walker, start, self._request):
+                yield from walker.runs_of(starts, index, resume)
 
     def _scan_here(self, batch: list[Run]) -> Findings:
         return scan(self._finder, self._walker.trail, _portable(batch))
@@ -116,7 +136,7 @@ class Search:
     def _report(self, batch: list[Run], findings: Findings) -> Iterator[Found | Reached]:
         files = sum(len(run.files) for run in batch)
         self._walker.skipped.add(Reason.BINARY, findings.binaries)
-        self.files_scanned += files - findings.binaries - sum(found.hits is None for found in findings.files)
+        self._files_read += files - findings.binaries - sum(found.hits is None for found in findings.files)
         for index, name, hits in findings.files:
             run = batch[index]
             if hits is None:
@@ -143,21 +163,27 @@ class Search:
 
 
 def _batches(runs: Iterable[Run]) -> Iterator[list[Run]]:
-    """Regroup runs into batches of about the same cost. A folder costs as much as a file."""
+    """Regroup runs, a folder costing as much as a file.
+
+    Batches grow with the work done so far, so that little of it is wasted when a page fills up.
+    """
     batch: list[Run] = []
-    room = _BATCH_SIZE
+    room, total = _MIN_BATCH, 0
     for run in runs:
         if batch and not batch[-1].files:
             batch.pop()  # only a batch's last run is needed to say how far it reaches
         done = 0
-        while len(run.files) - done > room:
-            yield [*batch, run._replace(files=run.files[done : done + room])]
-            batch, done, room = [], done + room, _BATCH_SIZE
-        batch.append(run._replace(files=run.files[done:]) if done else run)
-        room -= max(len(run.files) - done, 1)
-        if room <= 0:
-            yield batch
-            batch, room = [], _BATCH_SIZE
+        while done < max(len(run.files), 1):
+            batch.append(
+                run
+                if len(run.files) <= room and not done
+                else run._replace(files=run.files[done : done + room])
+            )
+            cost = max(len(batch[-1].files), 1)
+            done, room, total = done + cost, room - cost, total + cost
+            if not room:
+                yield batch
+                batch, room = [], min(_MIN_BATCH + total // 16, _MAX_BATCH)
     if batch:
         yield batch
 

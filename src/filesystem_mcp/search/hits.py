@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from filesystem_mcp.text.decoding import UTF8, Decoder
 from filesystem_mcp.text.lines import Block
 from filesystem_mcp.text.literals import required_by
 from filesystem_mcp.text.matching import Matcher, Query
+from filesystem_mcp.text.relaxed import relaxed_regex
 
 Output = Literal["lines", "files", "counts"]
 _Line = tuple[int, bytes, int]
@@ -47,36 +49,47 @@ class HitFinder:
 
     def __init__(self, request: Request) -> None:
         self.request = request
-        self.prefilter = Prefilter(required_by(request.query), request.decoder)
+        self.prefilter = Prefilter(required_by(request.query), request.decoder, relaxed_regex(request.query))
         self._matcher = Matcher(request.query, by_line=True)
         self._seeks_non_ascii = not request.query.pattern.isascii()
 
-    def hits(self, blocks: Iterable[Block], from_line: int = 1) -> Iterator[Hit | int]:
+    def hits(
+        self, blocks: Iterable[Block], from_line: int = 1, *, prefiltered: bool = False
+    ) -> Iterator[Hit | int]:
         """Yield the hits in order and, between blocks, a later line from which another call could go on."""
         context = _Context(self.request.context)
-        unfinished, reached = b"", from_line
+        unfinished, columns_before, reached = "", 0, from_line
         for block in blocks:
             if (resume := context.first_waiting or block.first_line) > reached:
                 yield resume
             context.enter(block)
             count = 0
-            for line, data, offset in self._matching_lines(block, unfinished, reached):
+            is_candidate = prefiltered or unfinished or self.prefilter.may_match(block.data)
+            for line, data, offset in (
+                self._matching_lines(block, unfinished, reached) if is_candidate else ()
+            ):
                 reached, count = line + 1, count + 1
                 if self.request.output == "files":
                     yield Hit(line)
                     return
                 if self.request.output == "lines":
-                    yield from context.add(self._describe(line, data, offset))
+                    indent = columns_before if line == block.first_line else 0
+                    yield from context.add(self._describe(line, data, offset, indent))
             if count and self.request.output == "counts":
                 yield Hit(max(block.first_line, from_line), count)
             yield from context.settled()
-            unfinished = block.utf8[-_OVERLAP:] if block.cut else b""
+            so_far = unfinished + block.text if block.cut else ""
+            unfinished = so_far[-_OVERLAP:]
+            columns_before = columns_before + len(so_far) - len(unfinished) if block.cut else 0
         yield from context.settled(at_end=True)
 
-    def _matching_lines(self, block: Block, unfinished: bytes, from_line: int) -> Iterable[_Line]:
-        if not (unfinished or self.prefilter.may_match(block.data)):
-            return ()
-        found = self._scan(unfinished + block.utf8, block, from_line, mid_line=bool(unfinished))
+    def hits_in_whole(self, data: bytes) -> Iterator[Hit]:
+        """Yield the hits of a whole file that has passed the prefilter."""
+        block = Block(data.removeprefix(codecs.BOM_UTF8), self.request.decoder)
+        return (hit for hit in self.hits([block], prefiltered=True) if isinstance(hit, Hit))
+
+    def _matching_lines(self, block: Block, unfinished: str, from_line: int) -> Iterable[_Line]:
+        found = self._scan(unfinished.encode() + block.utf8, block, from_line, mid_line=bool(unfinished))
         if not self._seeks_non_ascii or block.encoding == UTF8 or self.request.decoder.forced or unfinished:
             return found
         # One stray byte makes a UTF-8 log count as legacy text. Its other lines are still UTF-8.
@@ -87,24 +100,25 @@ class HitFinder:
     def _scan(self, data: bytes, block: Block, from_line: int, *, mid_line: bool) -> Iterator[_Line]:
         first, size = self._matcher.first, len(data)
         line, counted = block.first_line, 0
-        start = int(mid_line)  # one byte in, so that ^ doesn't match where the line merely goes on
+        # Where a line merely goes on, one byte is left as context, so that ^, $ and \b don't match there.
+        start, end = int(mid_line), size - block.cut
         while line < from_line and start <= size:
             line, start = line + 1, data.find(b"\n", counted) + 1 or size + 1
             counted = start
-        while start < size and (match := first(data, start)):
-            at, match_end = match.span()
-            if (block.cut and match_end == size and at > size - _OVERLAP) or (at == size and data[-1] == 10):
-                return  # $ matched at the end of a piece, or after the last line
+        while start < size and (match := first(data, start, end)):
+            at = match.span()[0]
+            if at == size and data.endswith(b"\n"):
+                return  # an empty match after the last line
             line_start = data.rfind(b"\n", 0, at) + 1
             start = data.find(b"\n", at) + 1 or size + 1
             line += data.count(b"\n", counted, line_start)
             counted = line_start
             yield line, data[line_start : start - 1], at - line_start
 
-    def _describe(self, line: int, data: bytes, offset: int) -> Hit:
+    def _describe(self, line: int, data: bytes, offset: int, columns_before: int) -> Hit:
         count = sum(1 for _ in islice(self._matcher.matches(data, offset), _MAX_COUNT_IN_LINE))
         column = offset if data.isascii() else len(data[:offset].decode(errors="replace"))
-        return Hit(line, count, column, _clip(data.decode(errors="replace"), column))
+        return Hit(line, count, columns_before + column, _clip(data.decode(errors="replace"), column))
 
 
 class _Context:

@@ -14,7 +14,7 @@ from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.trail import Trail
 
 ALWAYS_IGNORED = frozenset({".git", ".hg", ".svn", ".bzr", ".jj", "node_modules", "__pycache__"})
-MARKERS = (".git", ".gitignore", ".ignore")
+MARKERS = frozenset({".git", ".gitignore", ".ignore"})
 """The entries that change which rules hold in their folder."""
 
 _MAX_FILE_SIZE = 4 << 20
@@ -33,13 +33,14 @@ class _RuleFile:
                 regexes.append(translate(glob.removeprefix("/"), anchored="/" in glob))
         self._patterns = PatternSet(regexes)
 
-    def verdicts(self, prefix: str, names: list[str], folders: Container[str]) -> dict[str, bool]:
+    def verdicts(self, prefix: str, names: list[str], folders: list[str]) -> dict[str, bool]:
         """Return, for each name that a rule covers, whether the last such rule ignores it."""
-        verdicts = {}
-        for name, hits in self._patterns.select(prefix, names).items():
+        verdicts, found = {}, self._patterns.select(prefix, names)
+        folder_names = set(folders) if found else ()
+        for name, hits in found.items():
             for index in sorted(hits):
                 ignores, only_folders = self._rules[index]
-                if not only_folders or name in folders:
+                if not only_folders or name in folder_names:
                     verdicts[name] = ignores
         return verdicts
 
@@ -67,11 +68,12 @@ class IgnoreRules:
             own += _load(trail, folder, ".ignore")
         return self if git is self.git and own is self.own else IgnoreRules(git, own)
 
-    def ignored(self, folder: Location, names: list[str], folders: Container[str]) -> set[str]:
+    def ignored(self, folder: Location, names: list[str], folders: list[str]) -> frozenset[str]:
         verdicts: dict[str, bool] = {}
         for depth, rules in self.git + self.own:
             verdicts |= rules.verdicts("/".join((*folder[depth:], "")), names, folders)
-        return {name for name, ignored in verdicts.items() if ignored} | ALWAYS_IGNORED.intersection(names)
+        always = ALWAYS_IGNORED.intersection(names)
+        return always.union(name for name in verdicts if verdicts[name]) if verdicts else always
 
 
 def _load(trail: Trail, folder: Location, *names: str) -> _Layers:

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import codecs
-import os
 import time
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from filesystem_mcp.documents.formats import document_format
+from filesystem_mcp.errors import Failure
 from filesystem_mcp.sandbox.handles import Folder
 from filesystem_mcp.sandbox.location import Location
-from filesystem_mcp.sandbox.trail import Trail
+from filesystem_mcp.sandbox.trail import File, Trail
 from filesystem_mcp.search.hits import Hit, HitFinder, Request
-from filesystem_mcp.text.decoding import WIDE_BOMS
-from filesystem_mcp.text.lines import Block
+from filesystem_mcp.text.decoding import BINARY_PROBE, WIDE_BOMS
 
 MAX_FILE_SIZE = 32 << 20
+_USUAL_SIZE = 120 << 10  # under the size from which malloc maps fresh pages for each buffer
 _MAX_HITS = 2000
 _MAX_SECONDS = 1
 
@@ -40,52 +40,37 @@ class Findings(NamedTuple):
 def scan(finder: HitFinder, trail: Trail, batch: Batch) -> Findings:
     files: list[Finding] = []
     binaries, room = 0, _MAX_HITS
-    decoder, may_match = finder.request.decoder, finder.prefilter.may_match
+    decoder, prefilter = finder.request.decoder, finder.prefilter
     deadline = time.monotonic() + _MAX_SECONDS
     for index, (location, names) in enumerate(batch):
         try:
-            folder = trail.folder(location)
+            folder = None if decoder.forced else trail.folder(location)
         except OSError:
-            files += [Finding(index, name, None) for name in names]
-            continue
+            folder = None
         for name in names:
-            is_left = decoder.forced or document_format(name) or time.monotonic() > deadline
-            data = None if is_left else read_plain(folder, name)
+            data = read_plain(folder, name) if folder and room and not document_format(name) else None
             if data is None:
                 files.append(Finding(index, name, None))
-            elif decoder.is_binary(data):
+            elif data.find(0, 0, BINARY_PROBE) >= 0:
                 binaries += 1
-            elif may_match(data):
-                hits = _hits(finder, data, room)
-                room -= len(hits) if hits is not None else room
-                if hits is None or hits:
-                    files.append(Finding(index, name, hits))
+            elif prefilter.may_match(data):
+                hits = list(islice(finder.hits_in_whole(data), room))
+                room = room - len(hits) if time.monotonic() < deadline else 0
+                if hits:
+                    files.append(Finding(index, name, hits if room else None))
     return Findings(files, binaries)
 
 
 def read_plain(folder: Folder, name: str) -> bytes | None:
     """Return a file's bytes, unless it needs more care than one read."""
     try:
-        fd, status = folder.open_file(name)
-        try:
-            if status.st_size > MAX_FILE_SIZE:
-                return None
-            data = os.read(fd, status.st_size + 1)
-        finally:
-            os.close(fd)
-    except OSError:
+        data = folder.read_start(name, _USUAL_SIZE)
+        if len(data) == _USUAL_SIZE:
+            with File(*folder.open_file(name)) as file:
+                data = file.whole(MAX_FILE_SIZE)
+    except (OSError, Failure):
         return None
-    return data if len(data) == status.st_size and not data.startswith(WIDE_BOMS) else None
-
-
-def _hits(finder: HitFinder, data: bytes, room: int) -> list[Hit] | None:
-    hits: list[Hit] = []
-    for hit in finder.hits([Block(data.removeprefix(codecs.BOM_UTF8), finder.request.decoder)]):
-        if len(hits) == room:
-            return None
-        if isinstance(hit, Hit):
-            hits.append(hit)
-    return hits
+    return None if data.startswith(WIDE_BOMS) else data
 
 
 _finder = lru_cache(maxsize=4)(HitFinder)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from filesystem_mcp.errors import explain
 from filesystem_mcp.job import Job
@@ -42,6 +42,9 @@ class Position(NamedTuple):
         return self.start, "/".join(self.names)
 
 
+BEGINNING = Position()
+
+
 class Visit(NamedTuple):
     """A folder about to be listed."""
 
@@ -72,11 +75,21 @@ class Run(NamedTuple):
         return self.position(self.files[-1] + "\0" if self.files else "")
 
 
+class Shortcuts(Protocol):
+    """Knowledge that spares a walk some work. It accounts for what it leaves out."""
+
+    def narrow(self, folder: Location, files: list[str]) -> list[str]: ...
+
+    def passes_over(self, visit: Visit) -> bool: ...
+
+
 class Walker:
     def __init__(self, sandbox: Sandbox, trail: Trail, job: Job, filters: Filters) -> None:
         self.sandbox, self.trail, self.job, self.filters = sandbox, trail, job, filters
         self.skipped = Skipped()
+        self.shortcuts: Shortcuts | None = None
         self.files_seen = 0
+        self.files_ruled_out = 0
 
     def begin(self, start: Location) -> Visit:
         """Gather the ignore rules from the root down. They can't hide the start itself: it was asked for."""
@@ -107,8 +120,8 @@ class Walker:
             if visit.prefix and _ENVIRONMENT_MARKER in listing.files:
                 self.skipped.add(Reason.IGNORED)
                 return Listing([], [], []), rules
-            present = [name for name in MARKERS if name in listing.files or name in listing.folders]
-            rules = rules.entering(self.trail, visit.location, present)
+            if present := MARKERS.intersection(listing.files + listing.folders):
+                rules = rules.entering(self.trail, visit.location, present)
         self.files_seen += len(listing.files)
         return self._filter(visit, listing, rules), rules
 
@@ -125,26 +138,33 @@ class Walker:
         if not isinstance(error, FileNotFoundError):  # what vanished meanwhile isn't missed
             self.skipped.add(Reason.UNREADABLE, 1, f"{self.sandbox.show(location)}: {explain(error).message}")
 
-    def runs(self, starts: Sequence[Location], resume: Position = Position()) -> Iterator[Run]:  # noqa: B008
+    def runs(self, starts: Sequence[Location], resume: Position = BEGINNING) -> Iterator[Run]:
         """Yield the files from `resume` on. Each folder yields a run, so a caller can stop in time."""
         for index in range(resume.start, len(starts)):
-            others = set(starts) - {starts[index]}  # a root inside this one gets its own turn
-            stack = [self._steps(index, self.begin(starts[index]), resume.names * (index == resume.start))]
-            while stack:
-                step = next(stack[-1], None)
-                if step is None:
-                    stack.pop()
-                elif isinstance(step, Run):
+            yield from self.runs_of(starts, index, resume)
+
+    def runs_of(self, starts: Sequence[Location], index: int, resume: Position) -> Iterator[Run]:
+        others = set(starts) - {starts[index]}  # a root inside this one gets its own turn
+        stack = [self._steps(index, self.begin(starts[index]), resume.names * (index == resume.start))]
+        while stack:
+            for step in stack[-1]:
+                if isinstance(step, Run):
                     yield step
-                elif step[0].location not in others:
+                elif not (others and step[0].location in others):
                     stack.append(self._steps(index, *step))
+                    break
+            else:
+                stack.pop()
 
     def _steps(
         self, start: int, visit: Visit, resume: tuple[str, ...]
     ) -> Iterator[Run | tuple[Visit, tuple[str, ...]]]:
+        shortcuts = self.shortcuts
+        if shortcuts and shortcuts.passes_over(visit):
+            return
         listing, rules = self.list(visit)
         self.skipped.add(Reason.NOT_REGULAR, len(listing.others))
-        files = sorted(listing.files)
+        files = sorted(shortcuts.narrow(visit.location, listing.files) if shortcuts else listing.files)
         folders = sorted(name + "/" for name in listing.folders)  # as they sort within whole paths
         pivot = resume[0] + "/" * (len(resume) > 1) if resume else ""
         folders = folders[bisect_left(folders, pivot) :]
@@ -153,7 +173,7 @@ class Walker:
             self.skipped.add(Reason.TOO_DEEP, len(folders))
             folders = []
         done = bisect_left(files, pivot)
-        if not resume:
+        if not resume and (done == len(files) or (folders and folders[0] < files[done])):
             yield Run(start, visit.location, visit.prefix, [])
         for folder in folders:
             if (upto := bisect_left(files, folder, done)) > done:
@@ -165,27 +185,25 @@ class Walker:
 
     def _filter(self, visit: Visit, listing: Listing, rules: IgnoreRules) -> Listing:
         filters, prefix = self.filters, visit.prefix
+        folders, files, others = listing
         if glob := filters.pattern:
-            folders, files, others = listing
-            listing = Listing(
-                glob.worth_entering(prefix, folders), glob.select(prefix, files), glob.select(prefix, others)
-            )
-        names = [*listing.folders, *listing.files, *listing.others]
+            folders, files = glob.worth_entering(prefix, folders), glob.select(prefix, files)
+            others = others and glob.select(prefix, others)
+        names = folders + files + others
+        if not names:
+            return Listing([], [], [])
         dropped = set(filters.exclude.select(prefix, names)) if filters.exclude else set()
-
-        def drop(reason: Reason, found: set[str]) -> None:
-            if found:
-                self.skipped.add(reason, len(found - dropped))
-                dropped.update(found)
-
-        drop(Reason.DENIED, self.sandbox.denied_in(visit.location, names))
-        if not filters.include_ignored:
-            drop(Reason.IGNORED, rules.ignored(visit.location, names, set(listing.folders)))
-        if not filters.include_hidden:
-            drop(
-                Reason.HIDDEN,
-                {name for name in names if name[0] == "." and not (glob and glob.asks_for(name))},
-            )
+        if denied := self.sandbox.denied_in(visit.location, names):
+            self._drop(Reason.DENIED, denied, dropped)
+        if not filters.include_ignored and (ignored := rules.ignored(visit.location, names, folders)):
+            self._drop(Reason.IGNORED, ignored, dropped)
+        if not filters.include_hidden and "/." in "/" + "/".join(names):
+            hidden = {name for name in names if name[0] == "." and not (glob and glob.asks_for(name))}
+            self._drop(Reason.HIDDEN, hidden, dropped)
         if not dropped:
-            return listing
-        return Listing(*([name for name in kind if name not in dropped] for kind in listing))
+            return Listing(folders, files, others)
+        return Listing(*([name for name in kind if name not in dropped] for kind in (folders, files, others)))
+
+    def _drop(self, reason: Reason, names: Set[str], dropped: set[str]) -> None:
+        self.skipped.add(reason, len(names - dropped))
+        dropped |= names

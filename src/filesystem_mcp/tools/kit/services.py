@@ -13,7 +13,7 @@ from filesystem_mcp.errors import Failure, StartupError
 from filesystem_mcp.sandbox.access import Access
 from filesystem_mcp.sandbox.policy import Policy
 from filesystem_mcp.sandbox.roots import real_location
-from filesystem_mcp.search.engine import search_pool
+from filesystem_mcp.search.engine import Searcher
 from filesystem_mcp.settings.folders import boundary_of, configured_roots
 from filesystem_mcp.settings.options import Settings
 from filesystem_mcp.text.decoding import Decoder
@@ -42,12 +42,18 @@ class Services:
         except Failure as failure:
             raise StartupError(f"--deny or --allow: {failure.message}") from None
         read_only = [real_location(path) for path in settings.read_only_dir]
-        self.access = Access(roots, policy, read_only=read_only, boundary=boundary_of(settings))
+        self.access = Access(
+            roots,
+            policy,
+            read_only=read_only,
+            boundary=boundary_of(settings),
+            first_root_wins=settings.tools == "reference",
+        )
         self.audit = AuditLog(settings.audit_log)
         self.executor = Executor(self.storage, self.audit)
         self.decoder = Decoder(settings.legacy_encoding)
         self.documents = DocumentReader()
-        self.search_pool = search_pool()
+        self.searcher = Searcher(self.documents, indexed=not settings.no_index)
 
     @cached_property
     def queries(self) -> QueryEngine:

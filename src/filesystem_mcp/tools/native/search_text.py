@@ -60,7 +60,7 @@ def run(call: Call, arguments: SearchArguments) -> Reply:
     request = Request(
         query, services.decoder.forcing(arguments.encoding), output, arguments.context * (output == "lines")
     )
-    search = Search(request, walker, services.search_pool, services.documents)
+    search = Search(services.searcher, request, walker)
     resume = Reached(pager.cursor.position, max(pager.cursor.offset, 1))
     with call.about(arguments.path or "."):
         if kind_of(call.trail.stat(starts[0])) == "directory":
