@@ -44,5 +44,9 @@ windows_python() {
 # Only an installer that runs on Windows makes filesystem-mcp.exe.
 cd "$cache/dist"
 windows_python -m pip install --quiet --no-index --no-deps --force-reinstall --no-warn-script-location ./*.whl
+
+# Wine serves this folder as a share, with no network involved.
+mkdir -p "$WINEPREFIX/dosdevices/unc/wine/share"
+export WINDOWS_SHARE='\\wine\share'
 cd "$checkout"
-windows_python -m pytest -p no:cacheprovider -rfEs "$@"
+windows_python -m pytest -p tests.wine -p no:cacheprovider -rfEs "$@"

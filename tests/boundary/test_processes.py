@@ -1,0 +1,66 @@
+"""The server's pipes and workers."""
+
+import os
+import subprocess
+import sys
+import time
+
+import psutil
+
+from filesystem_mcp.job import Job
+from filesystem_mcp.workers import Pool
+from tests.boundary.support import writing
+from tests.support.client import PATIENCE
+
+STUCK = """
+import os, sys, time
+from filesystem_mcp.job import Job
+from filesystem_mcp.workers import Pool
+pool = Pool(1)
+pid = pool.submit(os.getpid).result(Job())
+task = pool.submit(time.sleep, 1000)
+while task.request:
+    time.sleep(0.01)
+print(pid, flush=True)
+sys.stdin.read()
+"""
+
+
+def wait_until_gone(process):
+    deadline = time.monotonic() + PATIENCE / 4
+    try:
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            if time.monotonic() > deadline:
+                process.kill()
+                return False
+            time.sleep(0.02)
+    except psutil.NoSuchProcess:
+        pass
+    return True
+
+
+def test_the_pipes_translate_nothing(server, root):
+    text = "a\r\nb\n\x1aé🎉" * 50_000
+    server.ok("create", **writing("a.txt", text))
+    assert (root / "a.txt").read_bytes() == text.encode()
+    server.write(b"\x1a\r\n")  # which ends a Windows stream that is in text mode
+    assert server.strays.get(timeout=PATIENCE)["error"]["code"] == -32700
+    assert server.request("ping") == {}
+
+
+def test_a_busy_worker_dies_with_a_killed_server():
+    with subprocess.Popen(
+        [sys.executable, "-c", STUCK], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as parent:
+        worker = psutil.Process(int(parent.stdout.readline()))
+        parent.kill()
+        assert wait_until_gone(worker)
+
+
+def test_a_closed_pool_finishes_its_tasks_and_dismisses_its_workers():
+    pool = Pool(1)
+    worker = psutil.Process(pool.submit(os.getpid).result(Job()))
+    tasks = [pool.submit(abs, -number) for number in range(5)]
+    pool.close()
+    assert [task.result(Job()) for task in tasks] == list(range(5))
+    assert wait_until_gone(worker)
