@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from filesystem_mcp.errors import Code, Failure
+from filesystem_mcp.errors import Code, Failure, explain
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.spelling import parse
 from filesystem_mcp.tools.kit.arguments import Arguments
@@ -71,8 +71,10 @@ def spelt(path: str) -> str:
 
 def locate(call: Call, path: str, *, follow: bool = True, write: bool = False) -> Location:
     try:
-        parse(spelt(path))
-    except Failure as failure:  # what is no path on this system is in no allowed folder
-        with call.about(path):
-            raise call.sandbox.outside(failure.message) from None
-    return call.resolve(spelt(path), follow=follow, write=write)
+        return call.resolve(spelt(path), follow=follow, write=write)
+    except Failure as failure:
+        try:
+            parse(spelt(path))
+        except Failure:  # what is no path on this system is in no allowed folder
+            raise explain(call.sandbox.outside(failure.message), failure.path) from None
+        raise

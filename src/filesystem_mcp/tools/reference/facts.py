@@ -17,10 +17,10 @@ from filesystem_mcp.tools.reference.failures import operation
 def get_file_info(call: Call, arguments: OnePath) -> Reply:
     location = locate(call, arguments.path)
     with operation("stat", location):
-        status = call.trail.stat(location)
+        status, born = call.trail.stat(location), call.trail.birth_time(location)
     facts = {
         "size": status.st_size,
-        "created": _date(created_at(status)),
+        "created": _date(created_at(status) if born is None else born),
         "modified": _date(status.st_mtime),
         "accessed": _date(status.st_atime),
         "isDirectory": str(stat.S_ISDIR(status.st_mode)).lower(),

@@ -44,7 +44,7 @@ def error_text(call: Call, error: OSError | Failure) -> str:
     if isinstance(failure, BinaryFile):
         return f"{failure.message} Use read_media_file for it."
     message = f"{failure.message} Path: {failure.path}" if failure.path else failure.message
-    if number := _ERRNO_OF_CODE.get(failure.code):
-        return f"{errno.errorcode[number]}: {message}"
+    if name := errno.errorcode.get(failure.errno or _ERRNO_OF_CODE.get(failure.code, 0)):
+        return f"{name}: {message}"
     marker = "Access denied - " * (failure.code is Code.ACCESS_DENIED)
     return marker + "\n".join(filter(None, (message, failure.suggestion)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import Annotated
 
 from pydantic import Field
@@ -25,6 +25,7 @@ from filesystem_mcp.tools.kit.wording import counted, first_of
 from filesystem_mcp.tools.reference.adapter import OnePath, adapter, check_size, locate, text_reply
 from filesystem_mcp.tools.reference.failures import operation
 from filesystem_mcp.tools.reference.listing import kinds_in
+from filesystem_mcp.tools.reference.patterns import NameGlob, Pattern, exclusions
 
 _NARROW_IT = "Start from a deeper folder, or leave some out with excludePatterns."
 _MAX_NOTED = 20
@@ -46,35 +47,23 @@ class SearchArguments(OnePath):
     exclude_patterns: Exclusions
 
 
-class _Pattern:
-    """A glob that may start with `!`, and then matches what the rest of it doesn't."""
-
-    def __init__(self, text: str) -> None:
-        glob = text.lstrip("!") if not text.startswith("!(") else text
-        self.is_negated = (len(text) - len(glob)) % 2 == 1
-        self.globs = [glob] if glob else []
-        self._glob = Glob(self.globs or ["\0"], exact=True)
-
-    def select(self, prefix: str, names: Sequence[str]) -> list[str]:
-        hits = self._glob.select(prefix, names)
-        return list(set(names).difference(hits)) if self.is_negated else hits
-
-
 class _Walk:
-    def __init__(self, call: Call, path: str, exclusions: Sequence[str]) -> None:
-        self._call = call
-        self.start = locate(call, path)
-        with operation("scandir", self.start):
+    """With `toward`, it may pass over the files that don't match, and the folders that can hold no match."""
+
+    def __init__(self, call: Call, arguments: TreeArguments | SearchArguments, toward: Glob | None = None):
+        self._call, self._toward = call, toward
+        self.start = locate(call, arguments.path)
+        with operation("scandir", self.start):  # the walker would word this failure in its own way
             call.trail.folder(self.start).listing()
-        self._negated = [_Pattern(text) for text in exclusions if text.startswith("!")]
-        plain = [text if "*" in text else f"**/{text}" for text in exclusions if text and text[0] != "!"]
-        exclude = Glob(plain, exact=True) if plain else None
-        filters = Filters(exclude=exclude, include_hidden=True, include_ignored=True)
+        exclude, self._negated = exclusions(arguments.exclude_patterns)
+        # A walker drops the folders that aren't worth entering, but these may be matches themselves.
+        pattern = toward if isinstance(toward, NameGlob) else None
+        filters = Filters(pattern, exclude, include_hidden=True, include_ignored=True)
         self._walker = Walker(call.sandbox, call.trail, call.job, filters)
 
-    def folders(self, toward: Glob | None = None) -> Iterator[tuple[Visit, Listing]]:
-        """Yield each folder, or each that may lead to a match of `toward`, in no order."""
-        job, pending = self._call.job, [self._walker.begin(self.start)]
+    def folders(self) -> Iterator[tuple[Visit, Listing]]:
+        """Yield them in no order."""
+        job, toward, pending = self._call.job, self._toward, [self._walker.begin(self.start)]
         while pending:
             visit = pending.pop()
             listing, rules = self._walker.list(visit)
@@ -101,7 +90,7 @@ class _Walk:
 
 
 def directory_tree(call: Call, arguments: TreeArguments) -> Reply:
-    walk = _Walk(call, arguments.path, arguments.exclude_patterns)
+    walk = _Walk(call, arguments)
     folders, size = dict[str, dict[str, Kind]](), 0
     for visit, listing in walk.folders():
         folders[visit.prefix] = kinds = kinds_in(call, visit.location, listing)
@@ -140,15 +129,17 @@ def _tree_json(folders: dict[str, dict[str, Kind]]) -> Iterator[str]:
 
 
 def search_files(call: Call, arguments: SearchArguments) -> Reply:
-    walk, pattern = _Walk(call, arguments.path, arguments.exclude_patterns), _Pattern(arguments.pattern)
-    # A glob without capitals also says which names it misses by their case alone.
-    lenient = None if pattern.is_negated or not pattern.globs else Glob(["./" + pattern.globs[0]])
+    pattern = Pattern(arguments.pattern)
+    walk = _Walk(call, arguments, pattern.widest)
     found, near, size = list[str](), list[str](), 0
-    for visit, listing in walk.folders(toward=lenient):
-        prefix, names = visit.prefix, [*listing.folders, *listing.files, *listing.others]
+    for visit, listing in walk.folders():
+        prefix, names = visit.prefix, listing.folders + listing.files + listing.others
+        if not names:
+            continue
         hits = pattern.select(prefix, names)
-        if lenient:
-            near += [prefix + name for name in lenient.select(prefix, list(set(names).difference(hits)))]
+        if pattern.widest and len(hits) < len(names):
+            misses = list(set(names).difference(hits)) if hits else names
+            near += [prefix + name for name in pattern.widest.select(prefix, misses)]
         if listing.others:
             hits = [name for name in hits if name not in listing.others or _in_reach(call, visit, name)]
         if hits:
@@ -171,9 +162,9 @@ def _in_reach(call: Call, visit: Visit, name: str) -> bool:
     return True
 
 
-def _absolute(start: Location, paths: Iterable[str]) -> list[str]:
+def _absolute(start: Location, paths: list[str]) -> list[str]:
     """Return the paths depth first: with NUL between names, a folder's entries sort right after it."""
-    top, keys = os.path.join(start.path, ""), sorted(path.replace("/", "\0") for path in paths)
+    top, keys = os.path.join(start.path, ""), sorted([path.replace("/", "\0") for path in paths])
     return [escape(top + key.replace("\0", os.sep)) for key in keys]
 
 

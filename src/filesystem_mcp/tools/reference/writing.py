@@ -13,6 +13,7 @@ from filesystem_mcp.changes.plan import Plan
 from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.names import escape
+from filesystem_mcp.text.decoding import Text
 from filesystem_mcp.text.diffing import diff_texts
 from filesystem_mcp.text.edits import Edit
 from filesystem_mcp.text.line_ends import with_lf
@@ -68,12 +69,7 @@ def edit_file(call: Call, arguments: EditArguments) -> Reply:
             text = load_text(call, plan, location)
             content = text.content
             for item in arguments.edits:
-                edit = Edit(item.old_text, item.new_text)
-                try:
-                    content = edited(call, text, content, edit, ignore_whitespace=True)
-                except Failure as failure:
-                    failure.suggestion = f"{failure.suggestion or ''} Its oldText was:\n{edit.old}".lstrip()
-                    raise
+                content = _replaced(call, text, content, item)
             if content != text.content:
                 plan.write(location, text.encode(content))
             notes = _link_notes(Written.planned(plan, location, 0, text.encoding))
@@ -110,6 +106,24 @@ def move_file(call: Call, arguments: MoveArguments) -> Reply:
     return text_reply(f"Successfully moved {arguments.source} to {arguments.destination}")
 
 
+def _replaced(call: Call, text: Text, content: str, item: Replacement) -> str:
+    old, new = item.old_text, item.new_text
+    is_loose = with_lf(old) not in with_lf(content) and _trimmed(old.strip()) in _trimmed(content)
+    if is_loose and new.strip() and "\n" not in new:  # one line takes the match's indent, whatever its own
+        new = old.removesuffix(old.lstrip(" \t")) + new.lstrip()
+    try:
+        return edited(call, text, content, Edit(old, new), ignore_whitespace=is_loose)
+    except Failure as failure:
+        if old:
+            failure.suggestion = f"{failure.suggestion or ''} Its oldText was:\n{old}".lstrip()
+        raise
+
+
+def _trimmed(text: str) -> str:
+    """Nobody asked for a loose match here, so it is held to whole lines that differ only at their ends."""
+    return "\n".join(["", *(line.strip() for line in text.split("\n")), ""])
+
+
 def _require_parent(plan: Plan, location: Location) -> None:
     """A plan would make it, but in this set a missing one is an error."""
     plan.entry(location.parent)
@@ -142,7 +156,7 @@ EDIT_FILE = adapter(
     "edit_file",
     "Edit File",
     "Replace text in a file and show the diff. The edits apply in order, all or none. "
-    "Where there is no exact match, whitespace may differ.",
+    "Failing an exact match, whole lines may differ in indentation.",
     EditArguments,
     edit_file,
     writes=True,
