@@ -58,6 +58,7 @@ def workbook(**sheets):
 
 
 SAVED_AS = {
+    "code fence": f"```csv\n{CLEAN}```\n",
     "clean": CLEAN,
     "bom and crlf": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
+from decimal import Decimal
 from typing import Any, TypeVar
 
 from filesystem_mcp.errors import Failure, StartupError
@@ -49,17 +50,23 @@ def _option(default: T, *arguments: Any, **details: Any) -> T:
     return field(default=default, metadata={"option": Option(*arguments, **details)})
 
 
-def _number(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
-    def parse(text: str) -> float:
+@dataclass(frozen=True, slots=True)
+class Number:
+    kind: Callable[[str], float]
+    low: float
+    high: float
+
+    def __call__(self, text: str) -> float:
         try:
-            number = kind(text)
+            number = self.kind(text)
         except ValueError:
-            raise ValueError("must be a whole number" if kind is int else "must be a number") from None
-        if not low <= number <= high:
-            raise OutOfRange(f"must be from {low:,} to {high:,}")
+            raise ValueError("must be a whole number" if self.kind is int else "must be a number") from None
+        if not self.low <= number <= self.high:
+            raise OutOfRange(f"must be from {self}")
         return number
 
-    return parse
+    def __str__(self) -> str:
+        return f"{Decimal(str(self.low)):,f} to {self.high:,}"
 
 
 def _one_of(*choices: str) -> Callable[[str], str]:
@@ -157,13 +164,13 @@ class Settings:
         False, _POLICY, "lift all default rules: secrets, .git, client configurations"
     )
 
-    max_output: int = _option(50_000, _LIMITS, "text in one reply", "CHARS", _number(int, 100, 1024 * MIB))
-    timeout: float = _option(30, _LIMITS, "one scan or query", "SECONDS", _number(float, 0.000001, 86_400))
+    max_output: int = _option(50_000, _LIMITS, "text in one reply", "CHARS", Number(int, 100, 1024 * MIB))
+    timeout: float = _option(30, _LIMITS, "one scan or query", "SECONDS", Number(float, 0.000001, 86_400))
     max_file_size: int = _option(
-        10 * MIB, _LIMITS, "the largest file to edit, patch or diff", "BYTES", _number(int, MIB, 100 * MIB)
+        10 * MIB, _LIMITS, "the largest file to edit, patch or diff", "BYTES", Number(int, MIB, 100 * MIB)
     )
     max_watchers: int = _option(
-        256, _LIMITS, "subscriptions at once", "N", _number(int, 1, 4096), has_flag=False
+        256, _LIMITS, "paths watched at once", "N", Number(int, 1, 4096), has_flag=False
     )
 
     history_size: int = _option(
@@ -171,7 +178,7 @@ class Settings:
         _HISTORY,
         "old contents kept for undo; 0 turns undo off",
         "BYTES",
-        _number(int, 0, 1 << 60),
+        Number(int, 0, 1 << 60),
     )
     history_dir: str | None = _option(
         None, _HISTORY, "keep history here, across restarts and between replicas", "PATH", absolute
@@ -185,7 +192,7 @@ class Settings:
         _HTTP,
         "serve HTTP on this port, instead of stdio",
         "PORT",
-        _number(int, 1, 65535),
+        Number(int, 1, 65535),
         is_strict=True,
     )
     http_host: str = _option("127.0.0.1", _HTTP, "the address to listen on", "HOST")
@@ -195,7 +202,9 @@ class Settings:
     allowed_hosts: tuple[str, ...] = _option(
         _NONE, _HTTP, "the names by which clients may reach the server", "HOST", split=_commas, has_flag=False
     )
-    allow_unrestricted_hosts: bool = _option(False, _HTTP, "accept any Host header", has_flag=False)
+    allow_unrestricted_hosts: bool = _option(
+        False, _HTTP, "on 0.0.0.0 or ::, accept any Host header", has_flag=False
+    )
     allowed_origins: tuple[str, ...] = _option(
         _NONE, _HTTP, "the web origins that may call the server", "ORIGIN", split=_commas, has_flag=False
     )
@@ -204,7 +213,7 @@ class Settings:
         _HTTP,
         "requests a minute from one address: by default 120 with a key, else 6000",
         "N",
-        _number(int, 1, 100_000),
+        Number(int, 1, 100_000),
         has_flag=False,
     )
     trust_proxy: str | None = _option(

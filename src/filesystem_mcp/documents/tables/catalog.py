@@ -73,7 +73,7 @@ def _read_file(source: str, data: bytearray, decoder: Decoder) -> list[Entry]:
         entries = [Entry(source, None, delimited.read(data, decoder))]
     if entries := [entry for entry in entries if entry.grid.width]:
         return entries
-    raise Failure(Code.INVALID_INPUT, "This file is empty: it has no header and no rows.")
+    raise Failure(Code.INVALID_INPUT, "There is no table here: the file or all its sheets are empty.")
 
 
 def _name(entries: list[Entry]) -> None:

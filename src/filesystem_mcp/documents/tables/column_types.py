@@ -12,6 +12,7 @@ from filesystem_mcp.documents.tables.spellings import COMMA_NUMBER, MISSING, POI
 
 TEXT = "VARCHAR"
 _MAX_SCALE = 12  # DECIMAL has 38 digits, and a product needs the decimals of both factors
+_QUICK_DIGITS = 18  # so many fit 64 bits, which DuckDB parses much faster than 128
 _OTHER_READING = {
     spellings.PLAIN_NUMBER: COMMA_NUMBER,
     spellings.PLAIN_COMMA_NUMBER: POINT_NUMBER,
@@ -145,13 +146,18 @@ class Typist:
             if least:
                 self._notes.append(f"is in {least}; the numbers are as written, without the sign.")
             is_float = self._first(rf"regexp_matches({self._cell}, '\d[eE][-+\d]|[iI]nf')") is not None
-        scale = self._db.value(
-            f"SELECT max(strlen(n) - nullif(instr(n, '.'), 0)) FROM (SELECT {digits} AS n FROM {self._table})"
+        scale, length = self._db.row(
+            "SELECT max(strlen(n) - nullif(instr(n, '.'), 0)), max(strlen(n)) "
+            f"FROM (SELECT {digits} AS n FROM {self._table})"
         )
         if is_float or (scale or 0) > _MAX_SCALE:
             sql_type = "DOUBLE"
+        elif scale:
+            sql_type = f"DECIMAL(38,{scale})"
+            if length + scale <= _QUICK_DIGITS:
+                digits = f"CAST({digits} AS DECIMAL({_QUICK_DIGITS},{scale}))"
         else:
-            sql_type = f"DECIMAL(38,{scale})" if scale else "BIGINT"
+            sql_type = "BIGINT"
         return Typed(sql_type, f"CAST({digits} AS {sql_type})", self._notes)
 
     def _why_text(self, misfit: str | None) -> str | None:

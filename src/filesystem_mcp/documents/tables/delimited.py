@@ -17,6 +17,7 @@ from filesystem_mcp.text.decoding import BOM, UTF8, WIDE_BOMS, Decoder
 HEAD_SIZE = 2**18
 _SEPARATORS = "\t;,|"  # a tie goes to the first: commas also turn up in text and in numbers
 _HINT = re.compile(r'"?sep=([\t -~])"?[,;\t]*', re.IGNORECASE)
+_CODE_FENCE = re.compile(r"\s*+```\w*\r?\n(.*\n)```\s*", re.DOTALL)  # as saved from a chat
 
 csv.field_size_limit(2**31 - 1)
 
@@ -36,12 +37,13 @@ def decode(data: bytearray, decoder: Decoder) -> tuple[str, list[str]]:
     """Return a file's text, and notes on its encoding."""
     text = decoder.decode(bytes(data))
     notes = [] if text.encoding == UTF8 else [f"Read as {text.encoding}."]
+    content = fenced[1] if (fenced := _CODE_FENCE.fullmatch(text.content)) else text.content
     try:
-        text.content.encode()
+        content.encode()
     except UnicodeEncodeError:
         notes.append(f"Bytes that are not {text.encoding} show as ?. If you know the encoding, name it.")
-        return text.content.encode(errors="replace").decode(), notes
-    return text.content, notes
+        return content.encode(errors="replace").decode(), notes
+    return content, notes
 
 
 def _read_decoded(data: bytearray, decoder: Decoder, *, may_be_regular: bool) -> Grid:

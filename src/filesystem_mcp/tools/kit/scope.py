@@ -26,8 +26,8 @@ SearchPattern = Annotated[str, Field(max_length=10_000), AfterValidator(_not_bla
 
 
 class Visibility(Arguments):
-    include_hidden: bool = False
-    include_ignored: bool = False
+    include_hidden: Annotated[bool, Field(description="Dot names")] = False
+    include_ignored: Annotated[bool, Field(description="Git-ignored, node_modules")] = False
 
     def walker(self, call: Call) -> Walker:
         return Walker(call.sandbox, call.trail, call.job, self._filters())
@@ -38,9 +38,9 @@ class Visibility(Arguments):
 
 class Scope(Visibility):
     path: str | None = None
-    pattern: Annotated[GlobText | None, Field(description="File glob")] = None
-    exclude: Annotated[list[GlobText], Field(max_length=100, default_factory=list)]
-    max_depth: Annotated[int | None, Field(ge=0, le=1000)] = None
+    pattern: Annotated[GlobText | None, Field(description="File glob, e.g. *.py or src/**")] = None
+    exclude: Annotated[list[GlobText], Field(max_length=100, default_factory=list, description="Globs")]
+    max_depth: Annotated[int | None, Field(ge=0, le=1000, description="0: no subfolders")] = None
 
     def _filters(self, *, loose: bool = False) -> Filters:
         pattern, exclude = file_glob(self.pattern, loose=loose), exclusion_glob(self.exclude)

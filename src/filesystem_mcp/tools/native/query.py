@@ -17,15 +17,16 @@ from filesystem_mcp.tools.kit.wording import clipped, counted
 if TYPE_CHECKING:
     from filesystem_mcp.documents.tables.results import Result, Table
 
+_EXAMPLE = "e.g. SELECT sku FROM data WHERE price > 5"
 _MAX_FILES = 100
 _MAX_SAMPLE_CELL = 80
 _ON_ONE_LINE = str.maketrans({"\n": "\\n", "\r": "\\r", "|": "\\|"})
 
 
 class QueryArguments(OneOrMorePaths):
-    sql: Annotated[str | None, Field(max_length=100_000)] = None
+    sql: Annotated[str | None, Field(max_length=100_000, description=_EXAMPLE)] = None
     encoding: str | None = None
-    max_results: Annotated[int, Field(ge=1, le=10_000)] = 100
+    max_results: Annotated[int, Field(ge=1, le=10_000, description="Rows a page")] = 100
     cursor: str | None = None
 
 

@@ -20,8 +20,8 @@ class ReadArguments(OneOrMorePaths):
     outline: Annotated[bool, Field(description="List definitions or headings, with their lines")] = False
     symbol: Annotated[str | None, Field(description="One of them by name, e.g. Cart.total")] = None
     pages: Annotated[str | None, Field(max_length=1000, description="Pages or slides, e.g. 1-3,7")] = None
-    sheet: str | None = None
-    encoding: str | None = None
+    sheet: Annotated[str | None, Field(description="Name or number")] = None
+    encoding: Annotated[str | None, Field(description="Only if the text is garbled")] = None
     include_hash: Annotated[bool, Field(description="Add fileHash, for expectedHash")] = False
     cursor: str | None = None
 
