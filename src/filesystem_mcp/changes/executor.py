@@ -86,10 +86,10 @@ class _Transaction:
         change = replace(self._change, effects=tuple(s.effect for s in self._steps if s.effect))
         self._verify()
         if self._is_atomic:  # the rename is its commit, so undo must be ready before it
-            self._record(change, [plan.steps[0].location])
+            self._record(change)
         self._apply()
         if not self._is_atomic:
-            self._record(change, [staged.displaced for staged in self._steps])
+            self._record(change)
         self._sync_folders()
         plan.job.check()
         journal.commit(atomic=self._is_atomic)
@@ -154,13 +154,14 @@ class _Transaction:
                 self._check_displaced(staged, step.source, step.tree)
 
     def _check_displaced(self, staged: Staged, origin: Location, expected: Tree) -> None:
-        found = dict(tree_at(self._here, staged.displaced, self._plan.job))
+        staged.found = tree_at(self._here, staged.displaced, self._plan.job)
+        found = dict(staged.found)
         if len(found) != len(expected) or not all(
             entry.is_still(origin.join(*names), found.get(names)) for names, entry in expected
         ):
             raise self._conflict(origin)
 
-    def _record(self, change: Change, old_versions: list[Location]) -> None:
+    def _record(self, change: Change) -> None:
         history, job = self._history, self._plan.job
         if not history.limit:
             return
@@ -169,9 +170,12 @@ class _Transaction:
         writer = Writer(self._here, self._there, job, keep_owner=True, sync=sync, share=True)
         try:
             self._there.folder(place.parent).make_folder(place.name, 0o700)
-            for effect, old in zip(change.effects, old_versions, strict=True):
-                if change.undoable and effect.kept:
-                    writer.create(tree_at(self._here, old, job), place.join(effect.kept))
+            for staged in self._steps:
+                if change.undoable and staged.effect and staged.effect.kept:
+                    old = staged.step.location if self._is_atomic else staged.displaced
+                    writer.create(
+                        staged.found or tree_at(self._here, old, job), place.join(staged.effect.kept)
+                    )
             if history.is_kept and self._is_bulk:
                 self._there.folder(place).sync_volume()
             history.draft(change)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import errno
 import os
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
-from filesystem_mcp.changes import guards
+from filesystem_mcp.changes import guards, rights
 from filesystem_mcp.changes.overlay import Node, Overlay
 from filesystem_mcp.changes.steps import Move, Put, Remove, Rewrite, Step
 from filesystem_mcp.changes.trees import Content, Entry, Tree, digest, size_of, tree_at
@@ -80,7 +79,7 @@ class Plan:
         if executable is None:
             executable = old.executable
         new = Entry("file", old.origin, old.status, size, content, executable=executable)
-        if executable is None and _belongs_to_another(old) and self._can_rewrite(location):
+        if executable is None and rights.belongs_to_another(old) and self._can_rewrite(location):
             self._rewrite(location, 0, new)
         else:
             self._put(location, [((), new)])
@@ -90,7 +89,7 @@ class Plan:
         old = self.entry(location)
         head = old.part(self.trail, 0, start)
         whole = replace(old, size=start + size, content=lambda: chain(head.chunks(self.trail), content()))
-        if (start > _MAX_COPIED_FOR_APPEND or _belongs_to_another(old)) and self._can_rewrite(location):
+        if (start > _MAX_COPIED_FOR_APPEND or rights.belongs_to_another(old)) and self._can_rewrite(location):
             self._rewrite(location, start, replace(old, size=size, content=content), whole)
         else:
             self._put(location, [((), whole)])
@@ -114,7 +113,7 @@ class Plan:
         """Bring back an entry from history, or a file's bytes from `start` on."""
         tree, old = tree_at(self.trail, kept, self.job), self.find(location)
         top = tree[0][1]
-        if start or (old and _belongs_to_another(old) and self._can_rewrite(location)):
+        if start or (old and rights.belongs_to_another(old) and self._can_rewrite(location)):
             self.replace_end(location, start, lambda: top.chunks(self.trail), top.size)
         else:
             self._put(location, tree, even_if_read_only=True)  # a copy over it may have made it so
@@ -155,9 +154,11 @@ class Plan:
         self.make_folder(destination.parent)
         if self.find(destination) and not self.is_respelling(source, destination):
             raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
-        crosses_volumes = self._crosses_volumes(source, destination)
+        crosses_volumes = not rights.can_rename(
+            self.trail, self._volume_of(source), self._volume_of(destination)
+        )
         if crosses_volumes:
-            self._check_can_empty(tree)
+            rights.check_can_empty(self.trail, tree)
             self._rely_on(tree)
         self.steps.append(Move(source, destination, tree, crosses_volumes))
         node = self._overlay.existing(source)
@@ -167,9 +168,9 @@ class Plan:
     def remove(self, location: Location) -> None:
         tree = self.tree(location)
         guards.check_removal(self.sandbox, tree, location)
-        self._check_can_empty(tree)
-        top = tree[0][1]
-        if top.kind == "directory" and top.origin == location and self._is_mount(location):
+        rights.check_can_empty(self.trail, tree)
+        is_folder_on_disk = tree[0][1].kind == "directory" and tree[0][1].origin == location
+        if is_folder_on_disk and not rights.can_rename(self.trail, location, self._volume_of(location)):
             raise Failure(Code.INVALID_INPUT, "A volume is mounted on this folder.")
         self._rely_on(tree)
         self.steps.append(Remove(location, tree))
@@ -180,7 +181,7 @@ class Plan:
         """Remove what is at `location`, if `newcomer` may take its place."""
         self.check_same_sort(location, newcomer)
         if (old := self.entry(location)).kind in ("file", "other"):
-            self._check_replaceable(old)
+            rights.check_replaceable(self.trail, old)
         self.remove(location)
 
     def check_same_sort(self, location: Location, newcomer: Entry) -> None:
@@ -206,7 +207,7 @@ class Plan:
         self.make_folder(location.parent)
         if old := self.find(location):
             if not even_if_read_only:
-                self._check_replaceable(old)
+                rights.check_replaceable(self.trail, old)
             self._rely_on([((), old)])
             self.bytes_to_keep += old.size
         self.steps.append(Put(location, tree, old, is_copy))
@@ -222,7 +223,7 @@ class Plan:
     def _rewrite(self, location: Location, start: int, end: Entry, whole: Entry | None = None) -> None:
         old = self.entry(location)
         self.sandbox.check(location, write=True)
-        self._check_replaceable(old)
+        rights.check_replaceable(self.trail, old)
         self._rely_on([((), old)])
         self.bytes_to_keep += old.size - start
         self.steps.append(Rewrite(location, start, old.part(self.trail, start, old.size), end))
@@ -239,39 +240,9 @@ class Plan:
             if entry.origin and entry.status and entry.kind == "file":
                 self.relies_on.setdefault(entry.origin, stamp_of(entry.status))
 
-    def _check_replaceable(self, entry: Entry) -> None:
-        require_file(entry.kind)
-        if entry.origin and entry.status:
-            may_write = self.trail.folder(entry.origin.parent).may_write(entry.origin.name)
-            if not (entry.status.st_mode & 0o222 and may_write):
-                raise Failure(
-                    Code.PERMISSION_DENIED, "The file is read-only.", "Ask the user to make it writable."
-                )
-
-    def _check_can_empty(self, tree: Tree) -> None:
-        """Leftovers are removed after the commit, when it is too late to refuse."""
-        filled = {names[:-1] for names, _ in tree if names}
-        devices = set()
-        for names, entry in tree:
-            if entry.kind == "directory" and entry.origin and entry.status:
-                devices.add(entry.status.st_dev)
-                if names in filled and not self.trail.folder(entry.origin).may_write():
-                    raise Failure(Code.PERMISSION_DENIED, "The folder is read-only, or holds one that is.")
-        if len(devices) > 1:
-            raise Failure(Code.INVALID_INPUT, "Another volume is mounted inside this folder.")
-
     def _check_not_into_itself(self, source: Location, destination: Location) -> None:
         if destination.is_within(source):
             raise Failure(Code.INVALID_INPUT, "The destination is the source, or inside it.")
-
-    def _crosses_volumes(self, source: Location, destination: Location) -> bool:
-        with Trail() as other:
-            here = self.trail.folder(self._volume_of(source))
-            return not here.can_rename_into(other.folder(self._volume_of(destination)))
-
-    def _is_mount(self, folder: Location) -> bool:
-        with Trail() as other:
-            return not self.trail.folder(folder).can_rename_into(other.folder(self._volume_of(folder)))
 
     def _volume_of(self, location: Location) -> Location:
         """Return a folder on disk whose volume `location` is, or will be, on."""
@@ -279,10 +250,3 @@ class Plan:
         while self.entry(folder).origin != folder:
             folder = folder.parent
         return folder
-
-
-def _belongs_to_another(entry: Entry) -> bool:
-    """Whether this process couldn't give a new file the entry's owner and group."""
-    if sys.platform == "win32" or not entry.status or os.geteuid() == 0:
-        return False
-    return entry.status.st_uid != os.geteuid() or entry.status.st_gid not in (os.getegid(), *os.getgroups())

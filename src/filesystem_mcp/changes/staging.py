@@ -29,6 +29,8 @@ class Staged:
     """The temporary name of what arrives."""
     displaced: Location
     """The temporary name of what leaves."""
+    found: Tree | None = None
+    """What is under the name `displaced`, once that has been looked at."""
     operations: list[Operation] = field(default_factory=list)
     effect: Effect | None = None
 
@@ -100,12 +102,10 @@ class Stager:
     def _rewrite(self, staged: Staged, step: Rewrite, kept: str) -> None:
         writer = replace(self._writer, keep_owner=False)
         writer.create([((), step.old)], staged.displaced)
-        writer.create([((), step.new)], staged.fresh)
+        fingerprint = writer.create([((), step.new)], staged.fresh)
         inode = writer.target.stat(step.location).st_ino
         staged.operations = [Splice(staged.fresh, step.location, inode, staged.displaced, step.start)]
-        staged.effect = Effect(
-            "replaced", step.location.path, self._digest(staged.fresh), kept, start=step.start
-        )
+        staged.effect = Effect("replaced", step.location.path, fingerprint, kept, start=step.start)
 
     def _move(self, staged: Staged, step: Move) -> None:
         top = step.tree[0][1]
@@ -125,9 +125,9 @@ class Stager:
             staged.operations = [Rename(step.source, step.location, aside.inode)]
 
     def _create(self, writer: Writer, tree: Tree, temporary: Location, location: Location) -> Rename:
-        writer.create(tree, temporary)
+        fingerprint = writer.create(tree, temporary)
         self._staged_at.update({entry: temporary.join(*names) for names, entry in tree})
-        return Rename(temporary, location, writer.target.stat(temporary).st_ino, self._digest(temporary))
+        return Rename(temporary, location, writer.target.stat(temporary).st_ino, fingerprint)
 
     def _set_aside(self, location: Location, tree: Tree, temporary: Location) -> Rename:
         inode = self._writer.target.stat(self._place_of(tree[0][1])).st_ino

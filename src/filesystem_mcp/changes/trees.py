@@ -6,7 +6,7 @@ import hashlib
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import BinaryIO
@@ -127,14 +127,25 @@ def size_of(tree: Tree) -> int:
 
 def digest(trail: Trail, tree: Tree, job: Job) -> str:
     """Fingerprint names, kinds, file permissions and contents. Stored in history: don't change it."""
-    whole = hashlib.sha256()
-    for names, entry in sorted(tree, key=lambda item: item[0]):
+    marks = {}
+    for names, entry in tree:
         content = hashlib.sha256()
         for chunk in entry.chunks(trail):
             job.check()
             content.update(chunk)
-        mode = entry.status.st_mode & 0o777 if entry.status and entry.kind == "file" else 0
-        whole.update(os.fsencode(f"{'/'.join(names)}\0{entry.kind}\0{mode:o}\0{content.hexdigest()}\0"))
+        marks[names] = _mark(entry.kind, entry.status, content.hexdigest())
+    return _digest_of(marks)
+
+
+def _mark(kind: Kind, status: os.stat_result | None, content_hash: str) -> str:
+    mode = status.st_mode & 0o777 if status and kind == "file" else 0
+    return f"{kind}\0{mode:o}\0{content_hash}"
+
+
+def _digest_of(marks: dict[tuple[str, ...], str]) -> str:
+    whole = hashlib.sha256()
+    for names in sorted(marks):
+        whole.update(os.fsencode(f"{'/'.join(names)}\0{marks[names]}\0"))
     return whole.hexdigest()
 
 
@@ -151,11 +162,15 @@ class Writer:
     share: bool = False
     """Link to files instead of copying them, where no other name could change them later."""
 
-    def create(self, tree: Tree, location: Location) -> None:
+    def create(self, tree: Tree, location: Location) -> str:
+        """Return the `digest` of what was made, which means nothing if it is shared."""
+        marks = {}
         for names, entry in tree:
             self.job.advance()
             place = location.join(*names)
-            self._create(entry, self.target.folder(place.parent), place.name)
+            folder = self.target.folder(place.parent)
+            if not (self.share and self._link(entry, folder, place.name)):
+                marks[names] = self._create(entry, folder, place.name)
         for names, entry in reversed(tree):  # a folder's time and mode are set once it is filled
             if entry.kind == "directory":
                 folder = self.target.folder(location.join(*names))
@@ -163,44 +178,47 @@ class Writer:
                     folder.adopt_metadata(self.source.folder(entry.origin), owner=self.keep_owner)
                 if self.sync:
                     folder.sync()
+        return _digest_of(marks)
 
-    def _create(self, entry: Entry, folder: Folder, name: str) -> None:
+    def _create(self, entry: Entry, folder: Folder, name: str) -> str:
+        content, status = hashlib.sha256(), None
         if entry.kind == "directory":
             folder.make_folder(name, 0o700 if entry.origin else 0o777)
-        elif self.share and self._link(entry, folder, name):
-            return
         elif entry.kind == "symlink":
-            folder.make_link(name, entry.link_target(self.source), entry.status)
+            target = entry.link_target(self.source)
+            folder.make_link(name, target, entry.status)
+            content.update(os.fsencode(target))
         elif entry.kind == "file":
             with open(folder.create_file(name, 0o600 if entry.origin else 0o666), "wb") as file:
-                self._fill(entry, file)
+                self._fill(entry, file, content.update)
+            status = folder.stat(name)
         elif entry.status:
             folder.make_special(name, entry.status)
+        return _mark(entry.kind, status, content.hexdigest())
 
     def _link(self, entry: Entry, folder: Folder, name: str) -> bool:
-        if entry.origin and entry.status and entry.status.st_nlink == 1:
+        if entry.kind != "directory" and entry.origin and entry.status and entry.status.st_nlink == 1:
             with suppress(OSError):  # on another volume, say: then it is copied
                 self.source.folder(entry.origin.parent).hard_link(entry.origin.name, folder, name)
                 return True
         return False
 
-    def _fill(self, entry: Entry, file: BinaryIO) -> None:
-        for chunk in entry.chunks(self.source):
-            self.job.check()
-            file.write(chunk)
-        file.flush()
-        fd = file.fileno()
-        if entry.origin:
-            is_new = entry.content is not None
-            with self.source.open(entry.origin) as origin:
-                times = self.keep_times and not is_new
-                owner_kept = copy_metadata(origin.fileno(), fd, owner=self.keep_owner, times=times)
-            if is_new and self.keep_owner and not owner_kept:
-                raise Failure(
-                    Code.PERMISSION_DENIED,
-                    "The file belongs to another user or group, and the server may not keep it so.",
-                    "Copy the file, and change the copy.",
-                )
+    def _fill(self, entry: Entry, file: BinaryIO, observe: Callable[[bytes], None]) -> None:
+        fd, is_new = file.fileno(), entry.content is not None
+        with self.source.open(entry.origin) if entry.origin else nullcontext() as origin:
+            for chunk in _chunks_of(origin) if origin and not is_new else entry.chunks(self.source):
+                self.job.check()
+                observe(chunk)
+                file.write(chunk)
+            file.flush()
+            times = self.keep_times and not is_new
+            owner_kept = not origin or copy_metadata(origin.fileno(), fd, owner=self.keep_owner, times=times)
+        if is_new and self.keep_owner and not owner_kept:
+            raise Failure(
+                Code.PERMISSION_DENIED,
+                "The file belongs to another user or group, and the server may not keep it so.",
+                "Copy the file, and change the copy.",
+            )
         if entry.executable is not None:
             mode = stat.S_IMODE(os.fstat(fd).st_mode)
             set_mode(fd, mode | (mode & 0o444) >> 2 if entry.executable else mode & ~0o111)
