@@ -1,6 +1,5 @@
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
 from typing import Annotated
 
 from pydantic import Field
@@ -30,21 +29,62 @@ class SearchArguments(Scope):
     case_sensitive: bool = False
     whole_word: bool = False
     context: Annotated[int, Field(ge=0, le=10, description="Lines around, up to 10")] = 0
-    output: Output = "lines"
+    output: Annotated[Output, Field(description="files and counts give one line per file")] = "lines"
     encoding: str | None = None
     max_results: Annotated[int, Field(ge=1, le=10_000)] = 500
     cursor: str | None = None
 
 
-@dataclass
 class _Harvest:
-    found: list[Found] = field(default_factory=list)
-    """A page's worth, and one more."""
-    items: int = 0
-    lines: int = 0
-    files: int = 0
-    is_complete: bool = False
-    out_of_time_at: Reached | None = None
+    """Takes a page's worth of a search and one item more. An item is a line, or else a file."""
+
+    def __init__(self, call: Call, arguments: SearchArguments, search: Search) -> None:
+        self._call, self._arguments, self._search = call, arguments, search
+        self._room = call.max_output
+        self._file: Location | None = None
+        self._path_length = 0
+        self._scanned_when_full: int | None = None
+        self.found: list[Found] = []
+        self.items = self.lines = self.files = 0
+        self.is_complete = False
+        self.out_of_time_at: Reached | None = None
+
+    def gather(self, events: Generator[Found | Reached], resume: Reached, *, count_on: bool) -> None:
+        with closing(events):
+            for event in events:
+                if isinstance(event, Found):
+                    self._add(event)
+                elif self._call.job.expired and event.is_after(resume):
+                    self.out_of_time_at = event
+                    return
+                if self._scanned_when_full is not None and not (count_on and self._is_worth_counting_on()):
+                    return
+        self.is_complete = True
+
+    def _add(self, item: Found) -> None:
+        hit, by_line = item.hit, self._arguments.output == "lines"
+        is_new_file, self._file = item.location != self._file, item.location
+        self.files += is_new_file
+        self.items += by_line or is_new_file
+        self.lines += 1 if by_line else hit.matches
+        if self._scanned_when_full is not None:
+            return
+        if not (by_line or is_new_file):  # a big file is counted block by block
+            last = self.found[-1]
+            self.found[-1] = last._replace(hit=last.hit._replace(matches=last.hit.matches + hit.matches))
+            return
+        self.found.append(item)
+        if len(self.found) > self._arguments.max_results or self._room < 0:
+            self._scanned_when_full = self._search.files_scanned
+        if is_new_file:
+            self._path_length = len(self._call.show(item.location))
+        self._room -= self._path_length + 1 + (len(f":{hit.line}: {hit.content}") if by_line else 0)
+
+    def _is_worth_counting_on(self) -> bool:
+        files_since = self._search.files_scanned - (self._scanned_when_full or 0)
+        return self._arguments.output == "counts" or (
+            self.items <= _MAX_COUNTED and files_since <= _MAX_FILES_COUNTED
+        )
 
 
 def run(call: Call, arguments: SearchArguments) -> Reply:
@@ -67,7 +107,8 @@ def run(call: Call, arguments: SearchArguments) -> Reply:
             events = search.in_trees(starts, resume)
         else:
             events = search.in_file(starts[0], Position(), resume.line)
-        harvest = _gather(call, arguments, search, events, resume, count_on=pager.is_first)
+        harvest = _Harvest(call, arguments, search)
+        harvest.gather(events, resume, count_on=pager.is_first)
 
     found, stopped = harvest.found, harvest.out_of_time_at
     notes = walker.skipped.notes()
@@ -100,51 +141,6 @@ def run(call: Call, arguments: SearchArguments) -> Reply:
         if not totals:
             data["stoppedReason"] = "timeout" if stopped else "maxResults"
     return page.reply(data | walker.skipped.as_data())
-
-
-def _gather(
-    call: Call,
-    arguments: SearchArguments,
-    search: Search,
-    events: Generator[Found | Reached],
-    resume: Reached,
-    *,
-    count_on: bool,
-) -> _Harvest:
-    harvest, by_line = _Harvest(), arguments.output == "lines"
-    found, room = harvest.found, call.max_output
-    last_file: Location | None = None
-    scanned_when_full: int | None = None
-    with closing(events):
-        for event in events:
-            if isinstance(event, Reached):
-                if call.job.expired and event.is_after(resume):
-                    harvest.out_of_time_at = event
-                    return harvest
-            else:
-                is_new_file, last_file = event.location != last_file, event.location
-                harvest.files += is_new_file
-                harvest.items += by_line or is_new_file
-                harvest.lines += 1 if by_line else event.hit.matches
-                if scanned_when_full is not None:
-                    pass
-                elif by_line or is_new_file:
-                    found.append(event)
-                    if len(found) > arguments.max_results or room < 0:
-                        scanned_when_full = search.files_scanned
-                    room -= len(event.hit.content) + len(event.location.name) + 1
-                else:  # a big file is counted block by block
-                    hit = found[-1].hit
-                    found[-1] = found[-1]._replace(hit=hit._replace(matches=hit.matches + event.hit.matches))
-            if scanned_when_full is not None:
-                is_far = (
-                    harvest.items > _MAX_COUNTED
-                    or search.files_scanned > scanned_when_full + _MAX_FILES_COUNTED
-                )
-                if not count_on or (is_far and arguments.output != "counts"):
-                    return harvest
-    harvest.is_complete = True
-    return harvest
 
 
 def _file_rows(call: Call, found: Sequence[Found], output: Output) -> list[str]:
