@@ -6,8 +6,12 @@ import os
 import pytest
 
 
+class NoLinks(pytest.skip.Exception, Exception):
+    """Also an ordinary exception, which pytest ignores when it links to its newest temporary folder."""
+
+
 def _skip(*_, **__):
-    pytest.skip("Wine can't make symbolic links or junctions")
+    raise NoLinks("Wine can't make symbolic links or junctions")
 
 
 os.symlink = _winapi.CreateJunction = _skip

@@ -10,7 +10,7 @@ from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.names import appearance, escape, fold
 from filesystem_mcp.sandbox.policy import Policy, Protection
-from filesystem_mcp.sandbox.roots import Root, is_same_folder
+from filesystem_mcp.sandbox.roots import Root, real_location
 from filesystem_mcp.sandbox.spelling import unambiguous
 
 
@@ -171,6 +171,7 @@ def _is_within_on_disk(location: Location, folder: Location) -> bool:
         return True
     if fold(head.path) != fold(folder.path):
         return False
-    if os.name == "nt" or is_same_folder(head.path, folder.path):
+    # Not by inode: FUSE and SMB volumes may give each spelling its own.
+    if os.name == "nt" or real_location(head.path) == real_location(folder.path):
         return True
     return not os.path.lexists(head.path) and not os.path.lexists(folder.path)

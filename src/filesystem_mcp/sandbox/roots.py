@@ -45,18 +45,18 @@ def real_location(path: str) -> Location:
     return real
 
 
-def is_same_folder(first: str, second: str) -> bool:
-    try:
-        return os.path.samefile(first, second)
-    except OSError:
-        return False
-
-
 def is_too_broad(location: Location) -> bool:
     """Whether this is a folder that only the person who starts the server may allow."""
     names = [*_SYSTEM_FOLDERS, *(os.environ[name] for name in _SYSTEM_VARIABLES if name in os.environ)]
     # By identity, since a bind mount or a macOS firmlink is a second name that is no link.
-    return len(location) == 1 or any(is_same_folder(location.path, os.path.expanduser(n)) for n in names)
+    return len(location) == 1 or any(_is_same_folder(location, os.path.expanduser(n)) for n in names)
+
+
+def _is_same_folder(location: Location, path: str) -> bool:
+    try:
+        return os.path.samefile(location.path, path)
+    except OSError:
+        return location.path == path
 
 
 def merged(roots: Iterable[Root]) -> tuple[Root, ...]:
