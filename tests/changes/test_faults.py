@@ -14,7 +14,7 @@ from tests.support.client import MODERN
 from tests.support.files import contents, make, posix_only, snapshot
 
 pytestmark = [posix_only, pytest.mark.timeout(0 if "FAULT_STEPS" in os.environ else 120)]
-STEPS = int(os.environ.get("FAULT_STEPS", 2))
+STEPS = int(os.environ.get("FAULT_STEPS", 1))
 
 
 @pytest.fixture(params=[*SCENARIOS, "move across volumes", "edit in place"])

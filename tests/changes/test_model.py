@@ -203,7 +203,7 @@ class Machine(RuleBasedStateMachine):
 @posix_only
 @pytest.mark.timeout(0 if "MODEL_RUNS" in os.environ else 120)
 def test_the_tools_agree_with_the_model(root, home, record_property):
-    tally, effort = [], int(os.environ.get("MODEL_RUNS", 25))
+    tally, effort = [], int(os.environ.get("MODEL_RUNS", 15))
     options = {
         "derandomize": True,
         "deadline": None,

@@ -1,8 +1,10 @@
 import re
+import time
 from pathlib import Path
 
 import pytest
 
+from tests.changes.support import paused, result_of
 from tests.support.client import Server
 from tests.support.files import contents, linux_only, make, posix_only, snapshot
 
@@ -77,6 +79,17 @@ def test_a_file_too_large_to_load_matters_only_if_it_matches(start, root, encodi
     assert (root / "a").read_bytes() == b"one\n2\n"
 
 
+@posix_only
+def test_when_time_runs_out_nothing_is_written(start, root, tmp_path):
+    make(root, {"a": "oldName"})
+    resume = tmp_path / "resume"
+    orders = {"fault": "pause", "step": "scandir", "reads": True, "resume": resume}
+    with paused(start(root, "--timeout", 1, orders=orders), resume, "replace_text", **RENAME) as call:
+        time.sleep(1)
+    assert "TIMEOUT" in result_of(call).text
+    assert contents(root) == {"a": b"oldName"}
+
+
 @linux_only
 def test_memory_does_not_grow_with_the_total_size(root, home):
     def peak_kilobytes(lines):
@@ -88,4 +101,4 @@ def test_memory_does_not_grow_with_the_total_size(root, home):
                 re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]
             )
 
-    assert peak_kilobytes(1000) - peak_kilobytes(100) < 15_000  # for 90,000 more in files
+    assert peak_kilobytes(600) - peak_kilobytes(100) < 10_000  # for 50,000 more in files

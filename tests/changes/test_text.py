@@ -5,6 +5,8 @@ import os
 
 import pytest
 
+from filesystem_mcp.job import Cancelled, Job
+from filesystem_mcp.text.edits import Edit, apply_edit
 from tests.changes.support import NOBODY, edits, entry, moves
 from tests.support.files import IS_ROOT, contents, linux_only, make, posix_only, snapshot
 
@@ -150,6 +152,13 @@ def test_loose_replacements_cannot_multiply_without_bound(server, root):
     make(root, {"f": "a  b\n" * 1000})
     edit = {"oldText": "a b", "newText": "x" * 1_000_000, "replaceAll": True}
     server.fails("TOO_LARGE", "edit", path="f", edits=[edit], ignoreWhitespace=True)
+
+
+def test_loose_replacements_can_be_cancelled():
+    job = Job()
+    job.cancel()
+    with pytest.raises(Cancelled):
+        apply_edit("a  b\n" * 9, Edit("a b", "c", replace_all=True), ignore_whitespace=True, job=job)
 
 
 def test_a_second_file_that_misses_stops_the_first(server, root):

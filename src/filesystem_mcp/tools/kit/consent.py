@@ -12,7 +12,8 @@ from dataclasses import dataclass, field, replace
 
 from filesystem_mcp.changes.trees import Tree, size_of
 from filesystem_mcp.errors import Code, Failure
-from filesystem_mcp.sandbox.trail import stamp_of
+from filesystem_mcp.sandbox.location import Location
+from filesystem_mcp.sandbox.trail import Stamp, stamp_of
 from filesystem_mcp.tools.kit.wording import counted
 
 YES, SKIP, REFUSED = "yes", "skip", "refused"
@@ -43,6 +44,11 @@ def key_of(*facts: object) -> str:
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
 
 
+def _version(stamp: Stamp) -> tuple[int, ...]:
+    """Without the device, which each replica numbers in its own way."""
+    return stamp[1:]
+
+
 @dataclass(slots=True)
 class Consent:
     can_ask: bool = False
@@ -52,7 +58,9 @@ class Consent:
 
     def to_lose(self, tree: Tree, path: str, verb: str, way_on: str, *, vouched_for: bool = False) -> bool:
         """Return False if the person chose to skip this item."""
-        versions = [(names, entry.size, entry.status and stamp_of(entry.status)) for names, entry in tree]
+        versions = [
+            (names, entry.size, entry.status and _version(stamp_of(entry.status))) for names, entry in tree
+        ]
         files = sum(entry.kind != "directory" for _, entry in tree)
         loss = f"{counted(files, 'file')} ({counted(size_of(tree), 'byte')})"
         message = f'{verb.capitalize()} "{path}"? {loss} will be lost.'
@@ -61,10 +69,13 @@ class Consent:
         )
         return self._answer(question) != SKIP
 
-    def before_commit(self, size: int, versions: object, *, undoable: bool, has_history: bool) -> None:
+    def before_commit(
+        self, size: int, stamps: Mapping[Location, Stamp], *, undoable: bool, has_history: bool
+    ) -> None:
         """Raise unless every question has its answer."""
         if has_history and not undoable and not (self._open or self._was_given):
             message = f"Go ahead with this change? It replaces or removes {counted(size, 'byte')}."
+            versions = {location: _version(stamp) for location, stamp in stamps.items()}
             self._answer(Question(key_of(size, versions), "", message))
         if not self.can_ask and undoable:
             self._open = [question for question in self._open if not question.is_vouched_for]

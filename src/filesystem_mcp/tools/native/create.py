@@ -27,8 +27,8 @@ class NewFile(Arguments):
     path: str
     content: str
     append: bool = False
-    overwrite: bool = False
-    expected_hash: str | None = None
+    overwrite: Annotated[bool, Field(description="Replace an existing file without asking")] = False
+    expected_hash: Annotated[str | None, Field(description="fileHash from read")] = None
 
     @classmethod
     def implied(cls, given: Data) -> Data:
@@ -115,7 +115,7 @@ TOOL = Tool(
     "create",
     "Create",
     "Write, overwrite or append to text files, all or none, making parent folders. "
-    "A path ending in / makes a folder.",
+    "A path ending in / makes a folder. To change part of a file, use edit.",
     CreateArguments,
     run,
     writes=True,

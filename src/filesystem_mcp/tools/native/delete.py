@@ -18,7 +18,7 @@ _WAY_ON = "Ask the user, and if they agree call again with confirm: true."
 
 class DeleteArguments(Arguments):
     paths: Annotated[list[str], Field(min_length=1, max_length=1000)]
-    recursive: bool = False
+    recursive: Annotated[bool, Field(description="Needed for a folder that isn't empty")] = False
     ignore_if_not_exists: bool = False
     confirm: Annotated[bool, Field(description="Only after CONFIRMATION_REQUIRED")] = False
 

@@ -42,9 +42,9 @@ class EditArguments(Arguments):
     files: Annotated[
         list[FileEdits] | None, Field(max_length=100, description="Instead of path and edits")
     ] = None
-    ignore_whitespace: bool = False
+    ignore_whitespace: Annotated[bool, Field(description="Let indentation and blank lines differ")] = False
     encoding: str | None = None
-    dry_run: bool = False
+    dry_run: Annotated[bool, Field(description="Only show the diff")] = False
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
@@ -136,7 +136,8 @@ TOOL = Tool(
     "edit",
     "Edit",
     "Replace exact text in one or more files, in order, all or none. "
-    "Each oldText must occur once, unless replaceAll.",
+    "Each oldText must occur once, unless replaceAll. "
+    "Copy oldText from read, without line numbers; add nearby lines to make it unique.",
     EditArguments,
     run,
     writes=True,

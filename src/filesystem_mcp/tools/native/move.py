@@ -29,7 +29,7 @@ _FOLDER_AND_GLOB = re.compile(r"((?:[^*?\[{]*[/\\])?)([^/]*[*?\[{].*)", re.DOTAL
 
 class OneMove(Arguments):
     source: str
-    destination: str
+    destination: Annotated[str, Field(description="The new path, or folder/")]
 
     @property
     def glob_parts(self) -> tuple[str, str] | None:

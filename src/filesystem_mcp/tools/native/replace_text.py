@@ -248,7 +248,8 @@ def _check_caps(arguments: ReplaceArguments, tally: _Tally) -> None:
 TOOL = Tool(
     "replace_text",
     "Replace",
-    "Replace every match of a text or RE2 regex in a file or folder, all or none.",
+    "Replace every match of a text or RE2 regex in a file or folder, all or none. "
+    "For renames across files; try dryRun first.",
     ReplaceArguments,
     run,
     writes=True,

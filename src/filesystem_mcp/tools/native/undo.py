@@ -109,7 +109,8 @@ def _reversal(call: Call, effect: Effect) -> str:
 TOOL = Tool(
     "undo",
     "Undo",
-    "Revert the change with this id, or else the latest; repeat to step back.",
+    "Revert a create, edit, patch, replace_text, move or delete: "
+    "the one with this id, or else the latest; repeat to step back.",
     UndoArguments,
     run,
     writes=True,
