@@ -78,9 +78,8 @@ def verdicts(case, theirs):
 
 
 def report(number, case, theirs):
-    print(
-        f"#{number} {case.tool} {case.arguments}; the trees {'agree' if theirs.disk == case.ours.disk else 'differ'}"
-    )
+    trees = "agree" if theirs.disk == case.ours.disk else "differ"
+    print(f"#{number} {case.tool} {case.arguments}; the trees {trees}")
     texts = (side.text.split("\n") for side in (theirs, case.ours))
     print(*difflib.unified_diff(*texts, "reference", "ours", n=0, lineterm=""), sep="\n")
 
@@ -94,7 +93,7 @@ def compare(peer, own, base, calls, seed):
     for number in range(calls):
         if number % CALLS_PER_TREE == 0:
             restore(base, random_tree(chance))
-        before = state_of(base)
+            before = state_of(base)
         tool, arguments = random_call(chance, base, before)
         theirs = outcome_of(peer, base, tool, arguments)
         if theirs.disk != before:
@@ -103,6 +102,7 @@ def compare(peer, own, base, calls, seed):
         case = Case(tool, arguments, str(base), before, ours, partial(text_of, peer, tool, arguments))
         found = verdicts(case, theirs)
         tools[tool] += 1
+        before = ours.disk
         if found[0] in (EQUAL, SAME_ERROR, UNEXPLAINED):
             counts[found[0]] += 1
         else:

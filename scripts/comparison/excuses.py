@@ -7,6 +7,9 @@ import json
 import os
 import re
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from scripts.comparison.calls import ROOTS
 
 BINARY = "This is a binary file"
 NO_PARENT = "Parent directory does not exist"
@@ -74,7 +77,7 @@ def denied_names(case, theirs):
         text = re.sub(r"Total: (\d+)", lambda match: f"Total: {int(match[1]) - 1}", text)
         text = _with_our_total(case, text)
     if case.tool == "read_multiple_files":
-        text = re.sub(r"(?m)^(.*\.env):\nKEY=1\n", r"\1: Error - Access denied", text)
+        text = re.sub(r"(?m)^(.*\.env):\nKEY=1\n\n", r"\1: Error - Access denied", text)
     return theirs.with_text(text[:-1] or "No matches found" * (case.tool == "search_files"))
 
 
@@ -118,6 +121,13 @@ def dangling_links(case, theirs):
     return theirs.with_text(theirs.text.replace(NO_PARENT, "ENOENT:")) if NO_PARENT in theirs.text else theirs
 
 
+def moved_root(case, theirs):
+    """an allowed folder can't be moved"""
+    if case.tool == "move_file" and case.name(case.arguments["source"], follow=False) in ROOTS:
+        return case.refused(theirs, "Access denied")
+    return theirs
+
+
 def tail(case, theirs):
     """tail gives N lines, not N-1"""
     count = case.arguments.get("tail", 0)
@@ -135,9 +145,9 @@ def encodings(case, theirs):
             if b"\0" in (data := case.content(path)):
                 garbled = f"{path}:\n{data.decode(errors='replace')}\n"
                 theirs = theirs.with_text(theirs.text.replace(garbled, f"{path}: Error - "))
-    if theirs.is_error or "Jos\ufffd" not in theirs.text:
+    if theirs.is_error or "\ufffd" not in theirs.text:
         return theirs
-    return theirs.with_text(theirs.text.replace("Jos\ufffd", "José"))
+    return theirs.with_text(theirs.text.replace("\ufffd", "é"))
 
 
 def kept_format(case, theirs):
@@ -179,10 +189,13 @@ def exclusions(case, theirs):
 
 
 def media(case, theirs):
-    """media is not repeated in structuredContent, and a resource has its real type"""
+    """media is not repeated in structuredContent, and its type is its real one"""
     if case.tool != "read_media_file" or theirs.is_error or case.ours.is_error:
         return theirs
     (block,), (summary,) = theirs.blocks, case.ours.data["content"]
+    if block.get("mimeType") == "image/gif" and not case.content().startswith(b"GIF"):
+        uri = Path(case.base, case.name()).as_uri()
+        block = {"type": "resource", "resource": {"uri": uri, "blob": block["data"]}}
     if block["type"] == "resource":
         block = block | {"resource": block["resource"] | {"mimeType": summary["mimeType"]}}
     return replace(theirs, blocks=[block], data=case.ours.data)
@@ -206,7 +219,7 @@ def notes(case, theirs):
 
 RULES = (
     *(tail, exclusions, denied_names, links, dangling_links, encodings, kept_format),
-    *(ambiguous_edit, media, all_reads_failed, notes),
+    *(ambiguous_edit, moved_root, media, all_reads_failed, notes),
 )
 
 

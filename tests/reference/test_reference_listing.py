@@ -67,6 +67,8 @@ def test_a_tree_is_indented_json(server, root):
         ("**/*.py", ["a.py", "node_modules/d.py", "src/b.py", "src/deep/c.py"]),
         ("{src,src-2}{,/*}", ["src", "src/b.py", "src/deep", "src-2"]),
         ("**/deep", ["src/deep"]),
+        ("**/{c,d}*", ["node_modules/d.py", "src/deep", "src/deep/c.py"]),
+        ("./src/", ["src/b.py", "src/deep", "src/deep/c.py"]),
         ("deep", ["No matches found"]),
         ("", ["No matches found"]),
         ("[!a-z.]*", ["B.txt"]),

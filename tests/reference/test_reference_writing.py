@@ -28,6 +28,7 @@ def test_files_and_folders_are_made_and_moved(server, root):
         ("EISDIR:", "write_file", {"path": "folder", "content": ""}),
         ("ENOTDIR:", "write_file", {"path": "a.txt/b", "content": ""}),
         ("ENOENT:", "edit_file", {"path": "gone", "edits": []}),
+        ("This is a pdf", "write_file", {"path": "a.pdf", "content": ""}),
         ("EEXIST:", "create_directory", {"path": "a.txt"}),
         ("Destination already exists", "move_file", {"source": "a.txt", "destination": "folder"}),
         ("ENOENT:", "move_file", {"source": "a.txt", "destination": "new/a.txt"}),
@@ -40,7 +41,9 @@ def test_files_and_folders_are_made_and_moved(server, root):
     ],
 )
 def test_a_refused_change_changes_nothing(server, root, start, tool, arguments):
-    make(root, {"a.txt": "a", "folder/": "", ".git/hooks/": "", ".aws/credentials": "key"})
+    make(
+        root, {"a.txt": "a", "a.pdf": "%PDF-1.4", "folder/": "", ".git/hooks/": "", ".aws/credentials": "key"}
+    )
     before = snapshot(root)
     assert server.fails(start, tool, **arguments).text.startswith(start)
     assert snapshot(root) == before

@@ -6,19 +6,21 @@ import fnmatch
 import re
 from collections.abc import Sequence
 
+from filesystem_mcp.globs import expand_braces
 from filesystem_mcp.search.patterns import Glob
 
 _NEGATION = re.compile(r"(?:!(?!\())*")
-_NAME_AT_ANY_DEPTH = re.compile(r"\*\*/(?!\.\Z)([\w .*-]+)", re.ASCII)
+_NAME_AT_ANY_DEPTH = re.compile(r"\*\*/(?!\.\Z)([\w .*{,}-]+)", re.ASCII)
 
 
 class NameGlob(Glob):
-    """`**/` and a name with only `*` in it: the usual search, which needs no look at the folders above."""
+    """`**/` and a name with only `*` and braces: the usual search, which needs no look at the folders."""
 
     def __init__(self, name: str, *, exact: bool) -> None:
         super().__init__(["**/" + name], exact=exact)
         # `fnmatch` puts each star in an atomic group, so there is no runaway backtracking.
-        self._matches = re.compile(fnmatch.translate(name), 0 if exact else re.IGNORECASE).match
+        regex = "|".join(map(fnmatch.translate, {name, *expand_braces(name)}))
+        self._matches = re.compile(regex, 0 if exact else re.IGNORECASE).match
 
     def select(self, prefix: str, names: Sequence[str]) -> list[str]:
         return list(filter(self._matches, names))

@@ -95,6 +95,7 @@ def move_file(call: Call, arguments: MoveArguments) -> Reply:
     with call.planning(map(spelt, paths), follow=False) as plan:
         source, destination = (locate(call, path, follow=False, write=True) for path in paths)
         with operation("rename", source, destination):
+            plan.find(source)  # a path through a file is reported before a taken name
             if plan.find(destination):
                 raise Failure(Code.CONFLICT, f"Destination already exists: {escape(destination.path)}")
             plan.entry(source)
