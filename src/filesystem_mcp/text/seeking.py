@@ -69,7 +69,7 @@ class Seeker:
 
     def tail(self, lines: int, budget: int) -> Slice | None:
         """Return the last lines without reading the rest, or None if that takes counting."""
-        block = self.reader.tail(lines, budget)
+        block = self.reader.tail(lines, min(budget, BLOCK_SIZE)) or self.reader.tail(lines, budget)
         return Slice(block.lines, block.encoding) if block else None
 
     def count(self) -> int:

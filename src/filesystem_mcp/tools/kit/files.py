@@ -55,5 +55,5 @@ def file_link(location: Location, mime: str, size: int) -> Data:
 
 
 def created_at(status: os.stat_result) -> float:
-    """Where Python has no birth time, as on Linux, this is the earliest time that it does have."""
+    """Where the status has no birth time, as on Linux, this is the earliest time that it does have."""
     return float(getattr(status, "st_birthtime", min(status.st_ctime, status.st_mtime)))

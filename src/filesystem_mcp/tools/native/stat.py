@@ -50,7 +50,7 @@ def _describe(call: Call, path: str) -> Data:
         "path": escape(location.path),
         "type": kind,
         "size": status.st_size,
-        "created": timestamp(created_at(status)),
+        "created": timestamp(call.trail.birth_time(location) or created_at(status)),
         "modified": timestamp(status.st_mtime),
         "accessed": timestamp(status.st_atime),
         "permissions": stat.filemode(status.st_mode)[1:],
