@@ -162,16 +162,30 @@ def test_a_subscription_ends_with_its_connection(start_http, folder):
 
 
 @posix_only
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_lets_running_calls_finish_and_ends_streams(start_http, folder, number):
+def test_a_signal_lets_running_calls_finish_and_ends_streams(start_http, folder):
     make(folder, {"a": "old"})
     server = start_http(folder)
     with held(folder):
         edit = server.begin("tools/call", editing("a"))
         stream = listening(server, folder)
-        server.process.send_signal(number)
+        server.process.send_signal(signal.SIGTERM)
         assert stream.messages()[-1]["result"]["resultType"] == "complete"
     assert not Result(Response(edit).json()["result"]).is_error
     assert server.process.wait(PATIENCE) == 0
     assert len(server.log.splitlines()) == 1
     assert contents(folder) == {"a": b"new"}
+
+
+@posix_only
+def test_a_second_signal_cancels_running_calls(start_http, folder):
+    make(folder, {"a": "old"})
+    server = start_http(folder)
+    with held(folder):
+        edit, stream = server.begin("tools/call", editing("a")), listening(server, folder)
+        server.process.send_signal(signal.SIGINT)
+        stream.messages()
+        server.process.send_signal(signal.SIGINT)
+        assert failure(Response(edit)) == (503, -32000)
+        assert server.process.wait(PATIENCE) == 0
+    assert len(server.log.splitlines()) == 1
+    assert contents(folder) == {"a": b"old"}

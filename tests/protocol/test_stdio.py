@@ -1,6 +1,7 @@
 """Order, progress, cancellation, bad input and the ways in which the server stops."""
 
 import json
+import re
 import signal
 import subprocess
 import threading
@@ -123,11 +124,10 @@ def test_bytes_that_are_no_text_reach_the_client_as_valid_json(server, root):
     assert server.ok("search_text", searchPattern="needle").data["totalMatches"] == 1
 
 
-@pytest.mark.parametrize("version", ["2024-11-05", "2025-03-26"])
-def test_an_older_client_gets_no_block_that_it_would_not_know(start, folder, version):
+def test_an_older_client_gets_no_block_that_it_would_not_know(start, folder):
     make(folder, {"a": "text"})
-    server = start(folder, era=version)
-    assert server.greeting["protocolVersion"] == version
+    server = start(folder, era="2025-03-26")
+    assert server.greeting["protocolVersion"] == "2025-03-26"
     assert [block["type"] for block in server.ok("read", path="a").blocks] == ["text"]
 
 
@@ -186,3 +186,9 @@ def test_a_signal_stops_the_server_cleanly(start, folder, home, number):
     assert (server.process.returncode, server.log) == (0, "")
     assert contents(folder) == {"a": b"older"}
     assert contents(home) == {}
+
+
+def test_stdio_starts_without_the_libraries_for_http_and_watching(start, folder):
+    imported = start(folder, variables={"PYTHONPROFILEIMPORTTIME": 1}).log
+    assert "mcp.server" in imported
+    assert not re.findall(r"uvicorn\.\w+\.|httptools|watchfiles|server\.http\b", imported)

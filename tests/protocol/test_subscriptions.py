@@ -54,6 +54,10 @@ class Listener:
             heard.update(iter(self.next, uri_of(self._marker)))
         return heard
 
+    def hears_only(self, path):
+        assert self.next() == uri_of(path)
+        assert self.news() <= {uri_of(path)}
+
 
 @pytest.fixture
 def listener(asking, folder):
@@ -77,7 +81,7 @@ def test_a_file_is_heard_of_after_every_kind_of_save(listener, folder):
         lambda: file.write_text("4"),
     ):
         change()
-        assert listener.news() == {uri_of(file)}
+        listener.hears_only(file)
     file.read_text()
     make(folder, {"neighbour": "changed"})
     assert listener.news() == set()
@@ -106,7 +110,7 @@ def test_a_folder_is_watched_at_every_depth_even_in_folders_made_later(listener,
         lambda: make(tree, {"renamed/deep/b": "22"}),
     ):
         change()
-        assert listener.news() == {uri_of(tree)}
+        listener.hears_only(tree)
 
 
 @one_era
@@ -118,10 +122,9 @@ def test_a_subscription_outlasts_the_folders_above_it(listener, folder):
     (folder / "top").rename(folder / "gone")
     assert listener.next() == uri_of(file)
     make(folder, {"top/sub/a": "new"})
-    assert listener.next() == uri_of(file)
-    listener.news()
+    listener.hears_only(file)
     file.write_text("newer")
-    assert listener.news() == {uri_of(file)}
+    listener.hears_only(file)
 
 
 @one_era
@@ -132,10 +135,9 @@ def test_a_folder_is_still_watched_after_one_above_it_is_swapped(listener, folde
     listener.news()
     (folder / "top").rename(folder / "last")
     (folder / "next").rename(folder / "top")
-    assert listener.next() == uri_of(folder / "top/tree")
-    listener.news()
+    listener.hears_only(folder / "top/tree")
     make(folder, {"top/tree/sub/a": "changed"})
-    assert listener.news() == {uri_of(folder / "top/tree")}
+    listener.hears_only(folder / "top/tree")
 
 
 @one_era
@@ -153,7 +155,7 @@ def test_nothing_is_heard_of_denied_or_temporary_names_or_from_beyond_a_link(lis
 
     shutil.rmtree(tree / "sub")
     (tree / "sub").symlink_to(outside)
-    assert listener.news() == {uri_of(tree)}
+    listener.hears_only(tree)
     make(outside, {"note.txt": "changed again"})
     assert listener.news() == set()
     for table in Path(f"/proc/{listener.server.process.pid}/fdinfo").glob("*"):
@@ -169,8 +171,7 @@ def test_names_that_are_not_utf8_neither_go_unheard_nor_stop_the_watch(listener,
     listener.news()
     for name in (f"{odd}/a", f"{odd}.txt", "plain"):
         make(tree, {name: "changed"})
-        assert listener.next() == uri_of(tree)
-        listener.news()
+        listener.hears_only(tree)
 
 
 @both_eras
@@ -192,4 +193,4 @@ def test_the_number_of_watched_paths_is_limited(start, folder, era):
     listener.unsubscribe(folder / "a")
     listener.subscribe(folder / "b")
     make(folder, {"a": "changed", "b": "changed"})
-    assert listener.news() == {uri_of(folder / "b")}
+    listener.hears_only(folder / "b")

@@ -20,7 +20,7 @@ from filesystem_mcp.server.grants import apply_grants
 from filesystem_mcp.server.progress import Progress
 from filesystem_mcp.server.questions import Interview
 from filesystem_mcp.server.results import result_of
-from filesystem_mcp.server.turns import MAX_OPEN_TURNS, Footprint, Turns
+from filesystem_mcp.server.turns import MAX_OPEN_TURNS, Turns
 from filesystem_mcp.tools.catalog import rejection
 from filesystem_mcp.tools.kit.arguments import Arguments
 from filesystem_mcp.tools.kit.call import Call
@@ -41,7 +41,7 @@ _MAX_ROUNDS = 5
 class Calls:
     def __init__(self, services: Services, tools: Mapping[str, Tool[Any]], roots: ClientRoots) -> None:
         self._services, self._tools, self._roots = services, tools, roots
-        self._turns = Turns(shared=bool(services.settings.port))
+        self._turns = Turns(services.access, shared=bool(services.settings.port))
         self._threads = ThreadPoolExecutor(MAX_OPEN_TURNS, "call")
         self.on_reply: Callable[[str, Reply], None] = lambda _tool, _reply: None
 
@@ -113,7 +113,7 @@ class Calls:
         prepare: Callable[[], None] = lambda: None,
         report: Callable[[int], None] | None = None,
     ) -> T:
-        turn = await self._turns.take(lambda: Footprint(self._services.access.sandbox, paths), writes=writes)
+        turn = await self._turns.take(paths, writes=writes)
         loop = asyncio.get_running_loop()
         outcome: asyncio.Future[T] = loop.create_future()
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import asyncio
 import gc
 import sys
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 
-from filesystem_mcp.server.app import App
 from filesystem_mcp.tools.kit.services import Services
 
 _MAX_OPEN_FILES = 10_240
@@ -16,6 +16,9 @@ _SWITCH_SECONDS = 0.0005
 
 def run(services: Services) -> int:
     """Return the exit status."""
+    # The SDK imports uvicorn if it can, and that imports watchfiles. Neither is needed to start.
+    with _hidden("uvicorn"):
+        from filesystem_mcp.server.app import App
     if services.settings.port:
         from filesystem_mcp.server.http.serving import serve
     else:
@@ -29,6 +32,16 @@ def run(services: Services) -> int:
         gc.freeze()  # what was imported stays, so the collector needn't look at it again
         gc.enable()
         return runner.run(serve(app))
+
+
+@contextmanager
+def _hidden(module: str) -> Iterator[None]:
+    sys.modules.setdefault(module, None)  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if sys.modules[module] is None:
+            del sys.modules[module]
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:

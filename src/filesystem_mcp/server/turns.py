@@ -3,37 +3,32 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Iterable
+import os
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 from filesystem_mcp.errors import Failure
+from filesystem_mcp.sandbox import spelling
+from filesystem_mcp.sandbox.access import Access
 from filesystem_mcp.sandbox.boundary import Sandbox
+from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.names import appearance, fold
 from filesystem_mcp.sandbox.resolution import resolve
-from filesystem_mcp.sandbox.trail import Trail
+from filesystem_mcp.sandbox.trail import Trail, kind_of
 
 MAX_OPEN_TURNS = 256
 """Later calls queue, so that each is compared with this many at most, however many are sent at once."""
 _SECONDS_FOR_SHARED_READS = 1
-_EVERYTHING = ""
+_ANYWHERE = [Location()]
 
 
 class Footprint:
-    """Where a call's paths lead. Spellings that any volume takes for one name count as one."""
+    """The places that a call touches. Spellings that any volume takes for one name count as one."""
 
-    def __init__(self, sandbox: Sandbox, paths: Iterable[str | None]) -> None:
-        self._places: set[str] = set()
-        with Trail() as trail:
-            for path in paths:
-                try:
-                    found = {resolve(sandbox, trail, path, follow=f) for f in (False, True)} if path else None
-                except (OSError, Failure):  # it may well resolve once an earlier call has run
-                    found = None
-                self._places.update(
-                    [fold(appearance("/".join(p))) for p in found] if found else [_EVERYTHING]
-                )
-        self._above: set[str] = {_EVERYTHING} if self._places else set()
+    def __init__(self, places: Iterable[tuple[str, ...]]) -> None:
+        self._places = {fold(appearance("/".join(place))) for place in places}
+        self._above = {""} if self._places else set()  # each place, and all that hold it
         for place in self._places:
             while place and place not in self._above:
                 self._above.add(place)
@@ -41,6 +36,21 @@ class Footprint:
 
     def overlaps(self, other: Footprint) -> bool:
         return not (self._places.isdisjoint(other._above) and other._places.isdisjoint(self._above))
+
+
+def _places_reached(sandbox: Sandbox, path: str) -> list[Location]:
+    with Trail() as trail:
+        named = resolve(sandbox, trail, path, follow=False)
+        is_link = (status := trail.find(named)) and kind_of(status) == "symlink"
+        return [named, resolve(sandbox, trail, path)] if is_link else [named]
+
+
+def _places_spelt(sandbox: Sandbox, path: str) -> list[Location]:
+    """Without a look at the disk, which would stall every client at once if a volume hung."""
+    path = spelling.parse(path)
+    bases = [root.location for root in sandbox.roots] + [r.location.parent for r in sandbox.by_name.values()]
+    places = {Location.of(os.path.normpath(os.path.join(base.path, path))) for base in bases}
+    return [sandbox.through_root(place) or place for place in places]
 
 
 class Turn:
@@ -61,16 +71,16 @@ class Turns:
     write never waits for a read, and a read waits only briefly, so one client's scan holds up no other.
     """
 
-    def __init__(self, *, shared: bool) -> None:
-        self._shared = shared
+    def __init__(self, access: Access, *, shared: bool) -> None:
+        self._access, self._shared = access, shared
         self._room = asyncio.Semaphore(MAX_OPEN_TURNS)
         self._readers: set[Turn] = set()
         self._writers: set[Turn] = set()
 
-    async def take(self, measure: Callable[[], Footprint], *, writes: bool) -> Turn:
+    async def take(self, paths: Sequence[str | None], *, writes: bool) -> Turn:
         """Wait for the earlier calls that matter. The caller must `end` the turn."""
         await self._room.acquire()  # first come, first served, so the order holds
-        turn = Turn(measure, writes=writes)
+        turn = Turn(partial(self._measure, paths), writes=writes)
         rivals = [*self._writers, *self._readers] if writes and not self._shared else [*self._writers]
         (self._writers if writes else self._readers).add(turn)
         try:
@@ -85,6 +95,15 @@ class Turns:
         (self._writers if turn.writes else self._readers).remove(turn)
         turn.is_over.set()
         self._room.release()
+
+    def _measure(self, paths: Sequence[str | None]) -> Footprint:
+        places_of, sandbox = _places_spelt if self._shared else _places_reached, self._access.sandbox
+        try:
+            return Footprint(
+                place for path in paths for place in (places_of(sandbox, path) if path else _ANYWHERE)
+            )
+        except (OSError, Failure):  # the path may well resolve once an earlier call has run
+            return Footprint(_ANYWHERE)
 
 
 async def _until_over(turns: list[Turn], seconds: float | None) -> None:

@@ -94,7 +94,6 @@ class _Exchange:
         self._request, self._message, self._version, self._is_legacy = request, message, version, is_legacy
         self.request_id = message.id
         self.progress_token = progress_token_from_params(message.params)
-        self._is_streaming = False
         self._writing = asyncio.Lock()
         self._attendant: asyncio.Task[None] | None = None
 
@@ -149,14 +148,13 @@ class _Exchange:
 
     async def _stream(self, data: bytes, *, is_last: bool = False) -> None:
         async with self._writing:
-            if not self._is_streaming:
+            if not self._request.has_begun_reply:
                 self._request.reply_headers |= _STREAM_HEADERS
                 await self._request.begin(200, EVENT_STREAM)
-                self._is_streaming = True
             await self._request.write(data, is_last=is_last)
 
     async def _finish(self, reply: JSONRPCResponse | JSONRPCError) -> None:
-        if self._is_streaming:
+        if self._request.has_begun_reply:
             await self._stream(_event(reply), is_last=True)
         elif self._is_legacy:
             await self._request.respond(200, _event(reply), EVENT_STREAM)

@@ -37,6 +37,7 @@ class Request:
         self.peer: str = scope["client"][0] if scope.get("client") else ""
         self.headers = _joined(scope["headers"])
         self.reply_headers: dict[str, str] = {}
+        self.has_begun_reply = False
         self._receive, self._send = receive, send
 
     async def body(self) -> bytearray:
@@ -65,7 +66,15 @@ class Request:
         await self.begin(status, content_type if body else None)
         await self.write(body, is_last=True)
 
+    async def refuse(self, refusal: Refusal) -> None:
+        if self.has_begun_reply:
+            await self.write(b"", is_last=True)
+        else:
+            self.reply_headers |= refusal.headers
+            await self.respond(refusal.status, refusal.body)
+
     async def begin(self, status: int, content_type: str | None) -> None:
+        self.has_begun_reply = True
         if content_type:
             self.reply_headers["content-type"] = content_type
         headers = [(name.encode(), value.encode("latin-1")) for name, value in self.reply_headers.items()]

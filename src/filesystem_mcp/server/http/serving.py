@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import os
 import socket
@@ -55,6 +56,8 @@ async def serve(app: App) -> int:
         if settings.trust_proxy and not settings.request_state_key:
             log.warning("Replicas must share an FS_REQUEST_STATE_KEY, or confirmations fail between them.")
         await server.serve([listener])
+    if cancelled := server.server_state.tasks:
+        await asyncio.wait(cancelled, timeout=1)
     return 0
 
 
@@ -84,7 +87,10 @@ class _Server(uvicorn.Server):
 
     def stop(self) -> None:
         """Let the running calls finish, unless this is the second time of asking."""
-        self.force_exit, self.should_exit = self.should_exit, True
+        if self.should_exit:
+            for task in self.server_state.tasks:
+                task.cancel()
+        self.should_exit = True
         self._app.end_subscriptions()
 
     @contextmanager
@@ -94,21 +100,39 @@ class _Server(uvicorn.Server):
 
 
 class _Protocol(HttpToolsProtocol):
-    """httptools would keep headers of any size in memory, before any key is asked for."""
+    """uvicorn would wait for headers for ever, and keep any amount of them, before a key is asked for."""
 
     _head_size: int | None = None
+    _head_timer: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._expect_head()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._end_head()
+        super().connection_lost(exc)
 
     def on_message_begin(self) -> None:
         self._head_size = 0
         super().on_message_begin()
 
     def on_headers_complete(self) -> None:
-        self._head_size = None
+        self._end_head()
         super().on_headers_complete()
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
         if self._head_size is not None and not self.transport.is_closing():
             self._head_size += len(data)
+            self._expect_head()
             if self._head_size > _MAX_HEAD_SIZE:
                 self.send_400_response("The headers are too large.")
+
+    def _expect_head(self) -> None:
+        self._head_timer = self._head_timer or self.loop.call_later(_SECONDS_IDLE, self.transport.close)
+
+    def _end_head(self) -> None:
+        if self._head_timer:
+            self._head_timer.cancel()
+        self._head_size = self._head_timer = None

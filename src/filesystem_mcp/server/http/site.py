@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
 import time
 
@@ -37,8 +38,9 @@ class Site:
         try:
             await self._route(request)
         except Refusal as refusal:
-            request.reply_headers |= refusal.headers
-            await request.respond(refusal.status, refusal.body)
+            await request.refuse(refusal)
+        except asyncio.CancelledError:  # which uvicorn would log as a crash
+            await request.refuse(Refusal(503, "The server is stopping."))
 
     async def _route(self, request: Request) -> None:
         if not self._rules.admits_host(request.headers.get("host", "")):
