@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.changes.scenarios import Scenario, Stage
 from tests.changes.support import edits, entry, moves, paused, result_of
 from tests.support.files import contents, make, posix_only, snapshot
 
@@ -111,3 +112,23 @@ def test_what_another_program_writes_during_a_call_survives(
         if intruder not in before:
             (root / intruder).unlink()
     assert not any("tmp" in name for name in snapshot(root))
+
+
+@posix_only
+@pytest.mark.parametrize("meddling", ["append", "link"])
+def test_a_file_is_not_written_in_place_once_it_has_changed(launch, root, home, history, tmp_path, meddling):
+    scenario = Scenario(
+        "create", {"files": [entry("a.txt", "x", append=True), entry("big.log", "x", append=True)]}
+    )
+    stage, resume = Stage(scenario, launch, [root], home, history), tmp_path / "resume"
+    stage.reset()
+    before = contents(root)
+    with stage.serve(fault="pause", step="rename", resume=resume) as server:
+        with paused(server, resume, "create", **scenario.arguments) as call:
+            if meddling == "link":
+                os.link(root / "big.log", tmp_path / "outside")
+            else:
+                before["big.log"] += b"theirs"
+                make(root, {"big.log": before["big.log"]})
+        assert "CONFLICT" in result_of(call).text
+    assert contents(root) == before

@@ -6,6 +6,7 @@ import os
 import pytest
 
 from tests.changes.support import edits, entry, leftovers, moves
+from tests.protocol.support import HttpServer
 from tests.support.client import MODERN
 from tests.support.files import contents, make, posix_only, snapshot
 
@@ -35,6 +36,15 @@ def test_undo_steps_back_and_can_be_undone(start, root):
     assert snapshot(root) == {}
     server.fails("NOT_FOUND", "undo")
     server.fails("NOT_FOUND", "undo", id="../format.json")
+
+
+def test_over_http_undo_needs_an_id(root, home):
+    with HttpServer(root, home=home) as server:
+        change = server.call("create", {"files": [entry("f", "1")]}).data["undoId"]
+        assert "needs an id" in server.call("undo", {}).text
+        assert contents(root) == {"f": b"1"}
+        server.call("undo", {"id": change})
+    assert contents(root) == {}
 
 
 def test_an_earlier_change_is_undone_by_id(server, root):

@@ -196,9 +196,11 @@ class Plan:
 
     def is_respelling(self, source: Location, destination: Location) -> bool:
         """Whether both name one entry, as `a.txt` and `A.txt` do on a volume that ignores case."""
-        old, new = self.entry(source), self.find(destination)
-        same = new and old.status and new.status and os.path.samestat(old.status, new.status)
-        return bool(same) and fold(source.path) == fold(destination.path)
+        new = self.find(destination)
+        if not (new and new.origin == destination and fold(source.path) == fold(destination.path)):
+            return False
+        # Not by inode: some volumes give each spelling its own, and hard links share one.
+        return not any(destination.name in names for names in self.trail.folder(destination.parent).listing())
 
     def _put(
         self, location: Location, tree: Tree, *, is_copy: bool = False, even_if_read_only: bool = False
