@@ -22,7 +22,7 @@ from filesystem_mcp.search.scan import Batch, Findings, scan, scan_in_worker
 from filesystem_mcp.search.skipped import Reason
 from filesystem_mcp.search.walk import Position, Run, Walker
 from filesystem_mcp.text.decoding import UTF8, BinaryFile, Decoder
-from filesystem_mcp.text.lines import LineReader
+from filesystem_mcp.text.seeking import Seeker
 from filesystem_mcp.workers import Pool, Task, WorkerDied
 
 _MAX_WORKERS = 8
@@ -77,12 +77,12 @@ class Search:
         job = self._walker.job
         with self._walker.trail.open(location) as file:
             if document := as_document(self._searcher.documents, location.name, file, job):
-                reader = LineReader(io.BytesIO(document.text.encode()), Decoder(forced=UTF8), job)
+                seeker = Seeker(io.BytesIO(document.text.encode()), Decoder(forced=UTF8), job, None)
             else:
-                reader = LineReader(file, self._request.decoder, job, stamp_of(file.status))
-            finder = self._utf8_finder if document or reader.wide_encoding else self._finder
+                seeker = Seeker(file, self._request.decoder, job, None, stamp_of(file.status))
+            finder = self._utf8_finder if document or seeker.reader.wide_encoding else self._finder
             self._files_read += 1
-            for hit in finder.hits(reader.blocks(max(line - self._request.context, 1)), line):
+            for hit in finder.hits(seeker.blocks(max(line - self._request.context, 1)), line):
                 if isinstance(hit, Hit):
                     yield Found(location, position, hit, document.where(hit.line) if document else "")
                 else:

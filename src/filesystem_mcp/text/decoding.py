@@ -10,7 +10,8 @@ from filesystem_mcp.errors import Code, Failure
 
 UTF8 = "utf-8"
 BOM = "\ufeff"
-WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+WIDE_BOMS = (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+"""Longest first, since UTF-32's begins with UTF-16's."""
 BINARY_PROBE = 8000
 """As in git, a NUL among this many leading bytes marks a file as binary."""
 

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import codecs
 import os
-from bisect import bisect_left
-from collections.abc import Callable, Hashable, Iterator
-from functools import cached_property, lru_cache, partial
+from collections.abc import Iterator
+from functools import cached_property, partial
+from itertools import chain
 from typing import IO
 
 from filesystem_mcp.job import Job
 from filesystem_mcp.text.decoding import UTF8, WIDE_BOMS, Decoder, is_wide
 
 BLOCK_SIZE = 1 << 20
+_FIRST_TAIL_WINDOW = 16 << 10
 
 
 class Block:
@@ -54,42 +55,28 @@ class Block:
         return self.text.removesuffix("\n").split("\n")
 
 
-@lru_cache(maxsize=32)
-def _landmarks(version: Hashable) -> list[tuple[int, int]]:
-    """The (line, offset) pairs seen so far in one version of a file, so a late page needn't count again."""
-    return []
-
-
 class LineReader:
-    """Raises a `Failure` for a binary file. `version` must change whenever the file does."""
+    """Raises a `Failure` for a binary file. Lines are numbered from `first_line`."""
 
-    def __init__(self, file: IO[bytes], decoder: Decoder, job: Job, version: Hashable = None) -> None:
-        self._file, self._decoder, self._job, self._version = file, decoder, job, version
+    def __init__(self, file: IO[bytes], decoder: Decoder, job: Job, first_line: int = 1) -> None:
+        self._file, self._decoder, self._job, self._first_line = file, decoder, job, first_line
         file.seek(0)
         self._head = file.read(BLOCK_SIZE)
         decoder.require_text(self._head)
         self.wide_encoding: str | None = None
-        if decoder.forced or self._head.startswith(WIDE_BOMS):
-            encoding = decoder.encoding_of(self._head[:4])
-            if is_wide(encoding):
-                self.wide_encoding, self._decoder = encoding, Decoder(forced=UTF8)
+        bom = next(filter(self._head.startswith, WIDE_BOMS), b"")
+        if (bom or decoder.forced) and is_wide(encoding := decoder.encoding_of(bom)):
+            self.wide_encoding, self._decoder = encoding, Decoder(forced=UTF8)
 
     def blocks(self, from_line: int = 1) -> Iterator[Block]:
         """Yield the blocks from the one that holds `from_line`."""
-        remembers = self._version is not None and not self.wide_encoding and len(self._head) == BLOCK_SIZE
-        landmarks = _landmarks(self._version) if remembers else []
-        nearest = bisect_left(landmarks, (from_line + 1, 0))
-        line, offset = landmarks[nearest - 1] if nearest else (1, 0)
-        for data, cut in _split(self._reader(offset)):
+        line, bom = self._first_line, codecs.BOM_UTF8
+        for data, cut in _split(self._chunks()):
             self._job.check()
-            block = Block(
-                data if offset else data.removeprefix(codecs.BOM_UTF8), self._decoder, line, cut=cut
-            )
+            block = Block(data.removeprefix(bom), self._decoder, line, cut=cut)
             if block.data and (line >= from_line or block.next_line + (data[-1:] != b"\n") > from_line):
                 yield block
-            line, offset = block.next_line, offset + len(data)
-            if data.endswith(b"\n") and (not landmarks or landmarks[-1][0] < line):
-                landmarks.append((line, offset))
+            line, bom = block.next_line, b""
 
     def count(self) -> int:
         lines = 0
@@ -99,24 +86,26 @@ class LineReader:
 
     def tail(self, lines: int, max_size: int) -> Block | None:
         """Return the last lines without reading the rest, numbered from 1; None if that takes counting."""
-        size = self._file.seek(0, os.SEEK_END)
-        if self.wide_encoding or size <= max_size:
-            return None
-        self._file.seek(size - max_size)
-        data = self._file.read(max_size)
-        before, *last = data.removesuffix(b"\n").rsplit(b"\n", lines)
-        return Block(data[len(before) + 1 :], self._decoder) if len(last) == lines else None
+        size, window = self._file.seek(0, os.SEEK_END), 0
+        while not self.wide_encoding and window < max_size:
+            window = min(max(window * 8, _FIRST_TAIL_WINDOW), max_size)
+            if window >= size:
+                break
+            self._file.seek(size - window)
+            data = self._file.read(window)
+            before, *last = data.removesuffix(b"\n").rsplit(b"\n", lines)
+            if len(last) == lines:
+                return Block(data[len(before) + 1 :], self._decoder)
+        return None
 
-    def _reader(self, offset: int) -> Iterator[bytes]:
-        self._file.seek(offset or len(self._head))
-        read: Callable[[], bytes] = partial(self._file.read, BLOCK_SIZE)
-        transcode = (
-            codecs.getincrementaldecoder(self.wide_encoding)("replace") if self.wide_encoding else None
+    def _chunks(self) -> Iterator[bytes]:
+        self._file.seek(len(self._head))
+        chunks = chain([self._head], iter(partial(self._file.read, BLOCK_SIZE), b""))
+        return (
+            map(str.encode, codecs.iterdecode(chunks, wide, "replace"))
+            if (wide := self.wide_encoding)
+            else chunks
         )
-        chunk = read() if offset else self._head
-        while chunk:
-            yield transcode.decode(chunk).encode() if transcode else chunk
-            chunk = read()
 
 
 def _split(chunks: Iterator[bytes]) -> Iterator[tuple[bytes, bool]]:

@@ -6,13 +6,13 @@ import io
 import math
 import os
 from bisect import bisect_left
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from functools import lru_cache
 from typing import IO, NamedTuple, cast
 
 from filesystem_mcp.job import Job
 from filesystem_mcp.text.decoding import Decoder
-from filesystem_mcp.text.lines import BLOCK_SIZE, LineReader
+from filesystem_mcp.text.lines import BLOCK_SIZE, Block, LineReader
 from filesystem_mcp.text.slicing import Slice, take_lines
 
 
@@ -35,10 +35,13 @@ def _remembered(version: Hashable) -> list[Mark]:
 
 
 class Seeker:
-    """`version` must change whenever the file does. `resume` is where an earlier call ran out of time."""
+    """`version` must change whenever the file does.
+
+    `resume` is where an earlier call ran out of time, or `Mark()`. Without it, the deadline doesn't apply.
+    """
 
     def __init__(
-        self, file: IO[bytes], decoder: Decoder, job: Job, resume: Mark, version: Hashable = None
+        self, file: IO[bytes], decoder: Decoder, job: Job, resume: Mark | None, version: Hashable = None
     ) -> None:
         self._file, self._job, self._resume = file, job, resume
         self.reader = LineReader(file, decoder, job)
@@ -48,28 +51,30 @@ class Seeker:
         is_big = file.seek(0, os.SEEK_END) > BLOCK_SIZE
         self._marks = _remembered(version) if version and is_big and not decoder.forced else [Mark()]
 
+    def blocks(self, line: int) -> Iterator[Block]:
+        """Return the blocks from `line` on. Lines before it may be left blank. Raises `OutOfTime`."""
+        mark, text = self._block_before(line)
+        if not mark.block:
+            return self.reader.blocks(line)
+        *passed, rest = text.split("\n", line - mark.line)
+        if mark.line + len(passed) < line:
+            return iter(())
+        # Start on the line end before it, so that nothing in the line is taken for a BOM.
+        offset = mark.block * BLOCK_SIZE + len(text[: -len(rest) - 1].encode(self._counting_encoding))
+        rest_of_file = cast(IO[bytes], _Rest(self._file, offset))
+        return LineReader(rest_of_file, self._decoder, self._job, line - 1).blocks(line)
+
     def take(self, lines: range, *, budget: int, column: int = 0, margin: int = 0) -> Slice:
         """As `take_lines` does. Raises `OutOfTime`."""
-        mark, text = self._block_before(lines.start)
-        reader, shift = self.reader, 0
-        if mark.block:
-            *passed, rest = text.split("\n", lines.start - mark.line)
-            if mark.line + len(passed) < lines.start:
-                return Slice()
-            # Start on the line end before it, so that nothing in the line is taken for a BOM.
-            offset = mark.block * BLOCK_SIZE + len(text[: -len(rest) - 1].encode(self._counting_encoding))
-            reader = LineReader(cast(IO[bytes], _Rest(self._file, offset)), self._decoder, self._job)
-            shift = lines.start - 2
-        first, last = lines.start - shift, lines[-1] - shift
-        taken = take_lines(reader.blocks(first), first, last, budget=budget, column=column, margin=margin)
-        taken.encoding = self._wide or taken.encoding
-        if taken.cut_at:
-            taken.cut_at = (taken.cut_at[0] + shift, taken.cut_at[1])
+        blocks = self.blocks(lines.start)
+        taken = take_lines(blocks, lines.start, lines[-1], budget=budget, column=column, margin=margin)
+        if self._wide and taken.lines:
+            taken.encoding = self._wide
         return taken
 
     def tail(self, lines: int, budget: int) -> Slice | None:
         """Return the last lines without reading the rest, or None if that takes counting."""
-        block = self.reader.tail(lines, min(budget, BLOCK_SIZE)) or self.reader.tail(lines, budget)
+        block = self.reader.tail(lines, budget)
         return Slice(block.lines, block.encoding) if block else None
 
     def count(self) -> int:
@@ -83,7 +88,7 @@ class Seeker:
         """Return the block that ends the line before `line`, or else the last, with text to count in."""
         marks = self._marks
         mark = marks[max(bisect_left(marks, (line, 0)) - 1, 0)]
-        if self._resume.line < line and self._resume.block > mark.block:
+        if self._resume and self._resume.line < line and self._resume.block > mark.block:
             mark = self._resume
         size, first = self._file.seek(0, os.SEEK_END), mark.block
         while line > 1 and size > BLOCK_SIZE:
@@ -95,7 +100,7 @@ class Seeker:
                 return mark, text
             if marks[-1] == mark:
                 marks.append(following)
-            if self._job.expired and mark.block > first:
+            if self._resume and self._job.expired and mark.block > first:
                 raise OutOfTime(following)
             mark = following
         return Mark(), ""

@@ -10,7 +10,7 @@ from typing import Annotated
 from pydantic import Field
 
 from filesystem_mcp.errors import Code, Failure
-from filesystem_mcp.sandbox.trail import File, stamp_of
+from filesystem_mcp.sandbox.trail import File
 from filesystem_mcp.text.decoding import BOM, UTF8, Text, is_wide
 from filesystem_mcp.text.lines import BLOCK_SIZE, LineReader
 from filesystem_mcp.text.slicing import take_lines
@@ -99,7 +99,7 @@ def _head(call: Call, file: File, count: int) -> Text:
 
 def _tail(call: Call, file: File, count: int) -> Text:
     has_bom, limit = _has_bom(file), call.settings.max_file_size
-    reader = LineReader(file, call.services.decoder, call.job, stamp_of(file.status))
+    reader = LineReader(file, call.services.decoder, call.job)
     if count < BLOCK_SIZE and (block := reader.tail(count, BLOCK_SIZE)):
         return Text("\n".join(block.lines), block.encoding)
     first = max(reader.count() - count + 1, 1)
