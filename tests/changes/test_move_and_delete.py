@@ -109,7 +109,7 @@ def test_mounts_are_crossed_but_not_deleted(start, root, tmp_path, mounted):
         (("a", "x", "d/f", "x"), "CONFLICT"),
         (("a", "x", "missing", "y"), "NOT_FOUND"),
         (("*.none", "d/"), "NOT_FOUND"),
-        ((".", "x"), "INVALID_INPUT"),
+        ((".", "x"), "ACCESS_DENIED"),
         ((".aws", "plain"), "ACCESS_DENIED"),
         (("d", ".kube"), "ACCESS_DENIED"),
     ],

@@ -25,7 +25,6 @@ def check_removal(sandbox: Sandbox, tree: Tree, location: Location) -> None:
 
 
 def check_move(sandbox: Sandbox, tree: Tree, source: Location, destination: Location) -> None:
-    sandbox.check_removable(source)
     _check_landing(sandbox, tree, destination)
     if _protections(sandbox, tree, source) != _protections(sandbox, tree, destination):
         raise Failure(

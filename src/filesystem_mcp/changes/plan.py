@@ -148,6 +148,7 @@ class Plan:
 
     def move(self, source: Location, destination: Location) -> None:
         """The destination must be free: see `make_way`."""
+        self.sandbox.check_removable(source)  # before a whole root is listed in vain
         self._check_not_into_itself(source, destination)
         tree = self.tree(source)
         guards.check_move(self.sandbox, tree, source, destination)
