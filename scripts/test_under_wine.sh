@@ -49,4 +49,4 @@ windows_python -m pip install --quiet --no-index --no-deps --force-reinstall --n
 mkdir -p "$WINEPREFIX/dosdevices/unc/wine/share"
 export WINDOWS_SHARE='\\wine\share'
 cd "$checkout"
-windows_python -m pytest -p tests.wine -p no:cacheprovider -rfEs "$@"
+windows_python -m pytest -p tests.wine -p no:cacheprovider -o timeout=600 -rfEs "$@"

@@ -56,14 +56,11 @@ else:
     def confine_self(memory: int) -> None:
         if sys.platform == "linux":
             import ctypes
-            import fcntl
             import resource
 
             # The signal comes when the thread that started the worker ends, which is its feeder.
             set_parent_death_signal = 1
             ctypes.CDLL(None).prctl(set_parent_death_signal, signal.SIGKILL)
-            with suppress(OSError):  # a table arrives in fewer steps, unless the user's pipe quota is spent
-                fcntl.fcntl(0, fcntl.F_SETPIPE_SZ, 1 << 20)
             if memory:
                 with suppress(ValueError):  # the server's own limit is already lower
                     resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))

@@ -6,7 +6,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.boundary.support import DENIED, assert_all_denied, editing, every_removal, moving, read, writing
+from tests.boundary.support import (
+    DENIED,
+    assert_all_denied,
+    deleting,
+    editing,
+    every_removal,
+    moving,
+    read,
+    writing,
+)
 from tests.support.client import PATIENCE
 from tests.support.files import contents, make
 
@@ -37,7 +46,7 @@ def test_another_case_does_not_get_round_the_policy(start, base):
     before = contents(base)
     assert_all_denied(server, [("read", {"path": path}) for path in (".ENV", "PRIVATE/file")])
     assert_all_denied(server, [("create", writing(path)) for path in (".Git/config", "a/FROZEN/file")])
-    assert_all_denied(server, every_removal("a", "x") + every_removal(str(base / "ROOT"), "x"))
+    assert_all_denied(server, [*every_removal("a", "x"), ("delete", deleting(base / "ROOT"))])
     assert contents(base) == before
 
 

@@ -184,9 +184,9 @@ class Folder:
         return bool(lock)
 
     def _open(self, name: str, rights: int = native.READ_ATTRIBUTES) -> Handle:
-        # The policy has only seen `name`, so it must not turn out to stand for another.
+        # Only `look_up` knows short names: the policy has judged `name`, and not what it might stand for.
         if may_be_short_name(name) and fold(self._stored_name(name)) != fold(name):
-            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
         return native.open_handle(self._handle, "" if name == "." else name, rights)
 
     def _create(self, name: str, rights: int, kind: int, sharing: int = native.SHARE_ALL) -> Handle:
