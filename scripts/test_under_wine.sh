@@ -10,8 +10,8 @@ checkout=$(cd "$(dirname "$0")/.." && pwd)
 version=${WINE_PYTHON:-3.12}
 cache=${WINE_TEST_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/filesystem-mcp-wine}
 python=$cache/python-$version
-# Without wbemprox, since Wine 8 crashes on the WMI query that `platform` makes.
-export WINEPREFIX="$cache/prefix" WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml,wbemprox="
+# Wine 8 crashes on the WMI query that `platform` makes, and NumPy needs Microsoft's C runtime.
+export WINEPREFIX="$cache/prefix" WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml,wbemprox=;ucrtbase=n,b"
 
 for program in wine micromamba uv x86_64-w64-mingw32-gcc; do
     command -v "$program" >/dev/null || { echo "$0: $program is not installed" >&2; exit 1; }

@@ -115,13 +115,14 @@ def _follow(
         links += 1
         if links > MAX_LINKS:
             raise too_many_links()
-        here, pending = _from_root(sandbox, _target_of(sandbox, trail, here.join(name)), *pending)
+        here, pending = _from_root(sandbox, end_of_link(sandbox, trail, here.join(name).path), *pending)
     return here.join(*pending)
 
 
-def _target_of(sandbox: Sandbox, trail: Trail, link: Location) -> Location:
+def end_of_link(sandbox: Sandbox, trail: Trail, path: str) -> Location:
+    """Return where in the roots a link leads, given its own absolute path or its target's."""
     try:
-        target = sandbox.through_root(trace(trail, link.path, sandbox.anchors))
+        target = sandbox.through_root(trace(trail, path, sandbox.anchors))
     except (OSError, Failure) as error:
         if isinstance(error, OSError) and error.errno == errno.ELOOP:
             raise

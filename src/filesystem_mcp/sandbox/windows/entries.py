@@ -23,7 +23,8 @@ if sys.platform != "win32":  # a type checker for another system stops here
 _BASIC = struct.Struct("<4qI4x")
 _BY_HANDLE = struct.Struct("<28x6I")  # the volume, the size's halves, the links, the file id's halves
 _UNIX_EPOCH = 116_444_736_000_000_000  # in Windows' ticks of 100 ns
-_REPLACE, _DELETE, _POSIX_SEMANTICS, _EVEN_IF_READ_ONLY = 0x1, 0x1, 0x2, 0x10
+# Each with POSIX semantics, and even if the file is read-only.
+_REPLACE_AT_ONCE, _DELETE_AT_ONCE = 0x1 | 0x2 | 0x40, 0x1 | 0x2 | 0x10
 _NAPS = (0.002, 0.01, 0.05, 0.1, 0.2, 0.4, 0.8)
 
 
@@ -93,13 +94,13 @@ def link(entry: Handle, folder: Handle, name: str) -> None:
 
 
 def rename(entry: Handle, folder: Handle, name: str, *, replace: bool) -> None:
-    if replace and _try(entry, Info.RENAME_EX, _destination(folder, name, _REPLACE | _POSIX_SEMANTICS)):
+    if replace and _try(entry, Info.RENAME_EX, _destination(folder, name, _REPLACE_AT_ONCE)):
         return
-    native.update(entry, Info.RENAME, _destination(folder, name, _REPLACE * replace))
+    native.update(entry, Info.RENAME, _destination(folder, name, int(replace)))
 
 
 def delete(entry: Handle) -> None:
-    if _try(entry, Info.DISPOSITION_EX, struct.pack("<I", _DELETE | _POSIX_SEMANTICS | _EVEN_IF_READ_ONLY)):
+    if _try(entry, Info.DISPOSITION_EX, struct.pack("<I", _DELETE_AT_ONCE)):
         return
     attributes = Basics.of(entry).attributes
     if not attributes & stat.FILE_ATTRIBUTE_READONLY:
