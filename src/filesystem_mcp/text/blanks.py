@@ -34,8 +34,8 @@ class Squeezed:
         found = [form for form in forms if form in self._text]
         return core if len(found) > 1 else (found or forms)[0]
 
-    def find(self, form: str) -> Iterator[int]:
-        return (place + form[0].isspace() for place in occurrences(self._text, form))
+    def find(self, form: str, step: int = 1) -> Iterator[int]:
+        return (place + form[0].isspace() for place in occurrences(self._text, form, step=step))
 
     def spans(self, places: Iterable[int], size: int) -> Iterator[tuple[int, int]]:
         """Return the ranges of the original text that ranges of this one, in order and apart, stand for."""

@@ -1,9 +1,10 @@
 """Replacing text that the caller quotes."""
 
+import io
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.job import Job
@@ -37,36 +38,52 @@ def apply_edit(
             "oldText is empty.",
             "Quote the text to replace. To insert, quote a neighbouring line and repeat it in newText.",
         )
-    replacements: Iterable[tuple[int, int, str]] = _exact(content, edit) or _at_open_end(content, edit)
-    if not replacements and ignore_whitespace and not edit.old.isspace():
-        replacements = _loose(content, edit)
-    parts: list[str] = []
-    done, size = 0, len(content)
-    for start, end, new in replacements:
+    if edit.replace_all and LF not in edit.new and _is_verbatim(content, edit) and edit.old in content:
+        _check_size(len(content) + content.count(edit.old) * (len(edit.new) - len(edit.old)), max_size)
+        return _with_final_newline_of(content, content.replace(edit.old, edit.new))
+    result, done = io.StringIO(newline=""), 0
+    for start, end, new in _replacements(content, edit, ignore_whitespace):
         job.check()
-        parts += (content[done:start], respelled(new, content, start, end))
-        done, size = end, size + len(parts[-1]) - (end - start)
-        if size > max_size:
-            raise Failure(Code.TOO_LARGE, f"The edit would grow the file past {max_size:,} bytes.")
-    if not parts:
+        result.write(content[done:start] + respelled(new, content, start, end))
+        done = end
+        _check_size(result.tell() + len(content) - done, max_size)
+    if not done:
         raise Failure(
             Code.INVALID_INPUT,
             f"oldText was not found. {describe_miss(content, edit.old)}",
             "Copy oldText from the file as it is now.",
         )
-    parts.append(content[done:])
-    return _with_final_newline_of(content, "".join(parts))
+    return _with_final_newline_of(content, result.getvalue() + content[done:])
 
 
-def _exact(content: str, edit: Edit) -> list[tuple[int, int, str]]:
+def _check_size(size: int, max_size: float) -> None:
+    if size > max_size:
+        raise Failure(Code.TOO_LARGE, f"The edit would grow the file past {max_size:,} bytes.")
+
+
+def _is_verbatim(content: str, edit: Edit) -> bool:
+    """Whether line ends play no part in finding the old text."""
+    return LF not in edit.old or ("\r" not in content and "\r" not in edit.old)
+
+
+def _replacements(content: str, edit: Edit, ignore_whitespace: bool) -> Iterable[tuple[int, int, str]]:
+    """Return ranges with their new text, one at a time: there may be millions."""
+    exact = _exact(content, edit)
+    if first := next(exact, None):
+        return chain([first], exact)
+    at_end = _at_open_end(content, edit)
+    return _loose(content, edit) if ignore_whitespace and not (at_end or edit.old.isspace()) else at_end
+
+
+def _exact(content: str, edit: Edit) -> Iterator[tuple[int, int, str]]:
     old = with_lf(edit.old)
-    if LF not in old or "\r" not in content:
-        return [(at, at + len(old), edit.new) for at in _places(content, old, edit, content, 0)]
+    if _is_verbatim(content, edit):
+        return ((at, at + len(old), edit.new) for at in _places(content, old, edit, content, 0))
     start, end = _region(content, old)
     text = with_lf(content[start:end])
     edges = (edge for at in _places(text, old, edit, content, start) for edge in (at, at + len(old)))
     offsets = _offsets_with_crlf(content, start, edges)
-    return [(left, right, edit.new) for left, right in zip(offsets, offsets, strict=True)]
+    return ((left, right, edit.new) for left, right in zip(offsets, offsets, strict=True))
 
 
 def _at_open_end(content: str, edit: Edit) -> list[tuple[int, int, str]]:
@@ -83,28 +100,19 @@ def _at_open_end(content: str, edit: Edit) -> list[tuple[int, int, str]]:
 def _loose(content: str, edit: Edit) -> Iterator[tuple[int, int, str]]:
     squeezed = Squeezed(content)
     part = squeezed.best_form_of(edit.old)
-    places = list(islice(squeezed.find(part), None if edit.replace_all else _MAX_COUNTED))
-    if len(places) > 1 and not edit.replace_all:
+    if not edit.replace_all and len(places := list(islice(squeezed.find(part), _MAX_COUNTED))) > 1:
         starts = [start for start, _ in squeezed.spans(places[:_MAX_LISTED], 1)]
         raise _ambiguous(len(places), [content.count(LF, 0, start) + 1 for start in starts])
     size = len(part.strip())
-    apart: list[int] = []
-    for place in places:
-        if not apart or place >= apart[-1] + size:
-            apart.append(place)
+    spans = squeezed.spans(squeezed.find(part, step=size), size)
     old, new = with_lf(edit.old), with_lf(edit.new)
-    return (refitted(content, start, end, old, new) for start, end in squeezed.spans(apart, size))
+    return (refitted(content, start, end, old, new) for start, end in spans)
 
 
-def _places(text: str, old: str, edit: Edit, content: str, origin: int) -> list[int]:
+def _places(text: str, old: str, edit: Edit, content: str, origin: int) -> Iterable[int]:
     """Return where to replace `old` in `text`, which stands for `content` from `origin` on."""
     if edit.replace_all:
-        places = []
-        end = 0
-        while (start := text.find(old, end)) >= 0:
-            places.append(start)
-            end = start + len(old)
-        return places
+        return occurrences(text, old, step=len(old))
     places = list(islice(occurrences(text, old), _MAX_COUNTED))
     if len(places) > 1:
         first_line = content.count(LF, 0, origin) + 1

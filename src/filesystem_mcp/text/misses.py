@@ -16,10 +16,10 @@ _MIN_SCORE = 50
 _NAMES = {"\t": "tab", "\n": "line end", "\r": "carriage return", " ": "space"}
 
 
-def occurrences(text: str, part: str, start: int = 0) -> Iterator[int]:
-    """Yield every place where `part` starts, overlapping ones included."""
-    position = start - 1
-    while (position := text.find(part, position + 1)) >= 0:
+def occurrences(text: str, part: str, start: int = 0, step: int = 1) -> Iterator[int]:
+    """Yield the places where `part` starts, at least `step` apart. By default they may overlap."""
+    position = start - step
+    while (position := text.find(part, position + step)) >= 0:
         yield position
 
 

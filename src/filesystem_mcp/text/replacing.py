@@ -48,10 +48,9 @@ class Replacer:
         hidden = [m.start() - n for n, m in enumerate(re.finditer(b"\r\n", data))] if seen != data else []
         bytewise = data.decode("latin-1")
         result, done, count = io.BytesIO(), 0, 0
-        for match in self._matcher.matches(seen):
-            job.check()
+        for match in _in_time(self._matcher.matches(seen), job):
             start, end = (at + bisect_left(hidden, at) for at in match.span(self._matcher.first_group))
-            new = b"".join(p if isinstance(p, bytes) else p(match, seen) for p in self._pieces)
+            new = self._new_text(match, seen)
             if b"\n" in new and not self._sees_cr:
                 new = respelled(new.decode("latin-1"), bytewise, start, end).encode("latin-1")
             result.writelines((data[done:start], new))
@@ -63,10 +62,18 @@ class Replacer:
     def occurs_in(self, data: bytes) -> bool:
         return self._matcher.first(self._as_seen(data), 0) is not None
 
-    def count_in_any_case(self, content: str) -> int:
+    def count_in_any_case(self, content: str, job: Job | None = None) -> int:
         if self._is_plain and content.isascii() and self._query.pattern.isascii():
             return content.lower().count(self._query.pattern.lower())
-        return sum(1 for _ in self._any_case.matches(self._as_seen(content.encode("utf-8", "surrogatepass"))))
+        seen = self._as_seen(content.encode("utf-8", "surrogatepass"))
+        return sum(1 for _ in _in_time(self._any_case.matches(seen), job or Job()))
+
+    def _new_text(self, match: Match, seen: bytes) -> bytes:
+        new = bytearray()
+        for piece in self._pieces:
+            new += piece if isinstance(piece, bytes) else piece(match, seen)
+            self._check_size(len(new))  # each piece may be as long as the file
+        return bytes(new)
 
     def _as_seen(self, data: bytes) -> bytes:
         return data if self._sees_cr else data.replace(b"\r\n", b"\n")
@@ -108,3 +115,20 @@ class Replacer:
     def _group(self, number: int) -> _Piece:
         group = self._matcher.first_group + number
         return lambda match, _: match.group(group) or b""
+
+
+def _in_time(matches: Iterator[Match], job: Job) -> Iterator[Match]:
+    """RE2 finds one match in linear time, but for a regex such as `a.*b|a` each may cost the whole text.
+
+    The clock is the file's own, since a file that was planned in time may be worked out again for staging.
+    """
+    clock = Job(job.seconds)
+    for match in matches:
+        job.check()
+        if clock.expired:
+            raise Failure(
+                Code.TIMEOUT,
+                "Time ran out while going through the matches in this file.",
+                "Use a pattern that matches less often, or leave the file out with exclude.",
+            )
+        yield match
