@@ -32,17 +32,26 @@ class Overlay:
     def __init__(self, trail: Trail, job: Job) -> None:
         self._trail, self._job = trail, job
         self._anchors: dict[str, Node] = {}
+        self._last: tuple[Location, Node] | None = None
+        """The folder of the last lookup, where the next can often start. `set` never replaces it."""
 
     def node(self, location: Location) -> Node | None:
         anchor = location[0]
         if anchor not in self._anchors:
             self._anchors[anchor] = Node(Entry("directory", Location((anchor,))))
-        node: Node | None = self._anchors[anchor]
-        for name in location[1:]:
-            if node is None:
-                break
-            node = self._child(node, name)
-        return node
+        depth, node = 1, self._anchors[anchor]
+        if self._last and location.is_within(self._last[0]):
+            depth, node = len(self._last[0]), self._last[1]
+        else:
+            self._last = None
+        for name in location[depth:-1]:
+            if not (child := self._child(node, name)):
+                return None
+            node = child
+        if depth == len(location):
+            return node
+        self._last = location.parent, node
+        return self._child(node, location.name)
 
     def existing(self, location: Location) -> Node:
         if node := self.node(location):

@@ -92,6 +92,10 @@ def _chunks_of(file: File) -> Iterator[bytes]:
     return iter(partial(file.read, min(max(file.status.st_size, 4096), CHUNK_SIZE)), b"")
 
 
+def _has_holes(status: os.stat_result) -> bool:
+    return getattr(status, "st_blocks", status.st_size) * 512 < status.st_size
+
+
 def entries_in(trail: Trail, location: Location) -> dict[str, Entry]:
     folder, entries = trail.folder(location), {}
     for names in folder.listing():
@@ -206,10 +210,16 @@ class Writer:
     def _fill(self, entry: Entry, file: BinaryIO, observe: Callable[[bytes], None]) -> None:
         fd, is_new = file.fileno(), entry.content is not None
         with self.source.open(entry.origin) if entry.origin else nullcontext() as origin:
+            is_sparse = origin and _has_holes(origin.status)
             for chunk in _chunks_of(origin) if origin and not is_new else entry.chunks(self.source):
                 self.job.check()
                 observe(chunk)
-                file.write(chunk)
+                if is_sparse and chunk.count(0) == len(chunk):
+                    file.seek(len(chunk), os.SEEK_CUR)
+                else:
+                    file.write(chunk)
+            if is_sparse:
+                file.truncate()
             file.flush()
             times = self.keep_times and not is_new
             owner_kept = not origin or copy_metadata(origin.fileno(), fd, owner=self.keep_owner, times=times)
