@@ -13,6 +13,8 @@ from filesystem_mcp.documents.tables.layout import Layout, Row
 from filesystem_mcp.errors import Code, Failure
 
 MAX_COLUMNS = 2000
+MAX_ROW_SIZE = 2**22
+ROW_TOO_LONG = f"a row is over {MAX_ROW_SIZE // 2**20} MiB."
 SAMPLE_ROWS = 200
 PADDING = " \t\r\n\u00a0\u202f\u3000\ufeff"
 """Taken off both ends of every cell."""
@@ -39,16 +41,20 @@ class Grid:
     """Set if `body` is the file as it came, which DuckDB may refuse. Reads it the slow, forgiving way."""
 
     def __post_init__(self) -> None:
-        if self.width > MAX_COLUMNS:
-            raise Failure(
-                Code.TOO_LARGE, f"A table has {self.width:,} columns; the limit is {MAX_COLUMNS:,}."
-            )
+        _check_width(self.width)
+
+
+def _check_width(width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise Failure(Code.TOO_LARGE, f"A table has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
 
 
 def from_rows(rows: Iterable[Row], find_layout: Callable[[list[Row]], Layout]) -> Grid:
     """Make a grid of tidy `rows`, whose first few are shown to `find_layout`."""
     rows = iter(rows)
     head = take_head(rows)
+    for row in head:  # before the layout is sought, which weighs every cell
+        _check_width(len(row) - row.count(""))
     layout = find_layout(head)
     sample = head[layout.first_row :]
     text = io.TextIOWrapper(io.BytesIO(), "utf-8", errors="replace", newline="")
@@ -58,7 +64,10 @@ def from_rows(rows: Iterable[Row], find_layout: Callable[[list[Row]], Layout]) -
     last_row: Row = []
     for row in chain(sample, rows):
         if row:
-            writer.writerow(row)
+            if (
+                writer.writerow(row) > MAX_ROW_SIZE
+            ):  # DuckDB names the cause only for a row that fits its buffer
+                raise Failure(Code.INVALID_INPUT, f"This table can't be read: {ROW_TOO_LONG}")
             widths.add(len(row))
             last_row = row if any(row) else last_row
     body = text.detach().getbuffer()

@@ -11,12 +11,11 @@ import duckdb
 from filesystem_mcp.documents.tables.catalog import Entry
 from filesystem_mcp.documents.tables.column_types import Typed, Typist, tidy_cell
 from filesystem_mcp.documents.tables.database import Database, identifier, literal
-from filesystem_mcp.documents.tables.grid import Grid
+from filesystem_mcp.documents.tables.grid import MAX_ROW_SIZE, ROW_TOO_LONG, Grid
 from filesystem_mcp.documents.tables.layout import Row, column_names
 from filesystem_mcp.documents.tables.spellings import COMMA_NUMBER, POINT_NUMBER, kind_of
 from filesystem_mcp.errors import Code, Failure
 
-_MAX_ROW_SIZE = 2**22
 _TOTAL = re.compile(r"(grand |sub-?)?(totals?|totale|totaal|sum|summe|gesamt|gesamtsumme):?", re.IGNORECASE)
 
 
@@ -98,7 +97,7 @@ class _Loader:
                 f"read_csv('{url}', auto_detect = false, header = true, columns = {{{columns}}}, "
                 f"delim = {literal(grid.separator)}, quote = '\"', escape = '\"', strict_mode = true, "
                 f"null_padding = {grid.is_ragged}, parallel = {bool(grid.reread) and not grid.is_ragged}, "
-                f"max_line_size = {_MAX_ROW_SIZE}, buffer_size = {2 * _MAX_ROW_SIZE})"
+                f"max_line_size = {MAX_ROW_SIZE}, buffer_size = {2 * MAX_ROW_SIZE})"
             )
             try:
                 self._db.execute(
@@ -111,12 +110,7 @@ class _Loader:
                 duckdb.NotImplementedException,
             ) as error:
                 is_long = "Maximum line size" in str(error)
-                reason = (
-                    f"a row is over {_MAX_ROW_SIZE // 2**20} MiB."
-                    if is_long
-                    else str(error).partition("\n")[0]
-                )
-                raise _Unreadable(reason) from None
+                raise _Unreadable(ROW_TOO_LONG if is_long else str(error).partition("\n")[0]) from None
 
     def _note_layout(self) -> None:
         layout = self._grid.layout
