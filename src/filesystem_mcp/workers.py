@@ -76,6 +76,10 @@ class Pool:
         self._unfinished = 0
         self._idle_seconds = _IDLE_SECONDS
 
+    @property
+    def is_running(self) -> bool:
+        return self._feeders > 0
+
     def submit(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Task[T]:
         task: Task[T] = Task(pickle.dumps((function, args, kwargs), pickle.HIGHEST_PROTOCOL))
         with self._lock:

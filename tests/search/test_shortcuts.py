@@ -113,6 +113,9 @@ def test_nothing_that_matches_is_ruled_out(query):
             assert plain.prefilter.may_match(data), data
             assert compiled.prefilter.may_match(data), data
             assert list(signatures.possible(clauses)) == [7], data
+            long = data + b"\n" + b"#" * 20_000 + b"\n" + data
+            if compiled.prefilter.spots(long) is not None:  # so only some lines are tried
+                assert list(compiled.hits_in_whole(long)) == list(plain.hits_in_whole(long)), data
 
 
 WORDS = [

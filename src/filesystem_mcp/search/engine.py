@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import os
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
@@ -28,6 +28,7 @@ from filesystem_mcp.workers import Pool, Task, WorkerDied
 _MAX_WORKERS = 8
 _FILES_BEFORE_WORKERS = 500
 _MIN_BATCH, _MAX_BATCH = 60, 800
+_BATCHES_TO_GO = 20
 
 
 class Found(NamedTuple):
@@ -63,6 +64,8 @@ class Search:
         self._searcher, self._request, self._walker = searcher, request, walker
         self._finder = HitFinder(request)
         self._files_read = 0
+        self.page_filled = 0.0
+        """From 0 to 1, for the caller to keep up to date."""
 
     @property
     def files_scanned(self) -> int:
@@ -92,10 +95,10 @@ class Search:
     def in_trees(self, starts: Sequence[Location], resume: Reached) -> Generator[Found | Reached]:
         pool = self._searcher.pool
         queued: deque[tuple[list[Run], Task[Findings]]] = deque()
-        seen = 0
+        seen, files_here = 0, 2 * _MIN_BATCH if pool.is_running else _FILES_BEFORE_WORKERS
         runs = self._runs(starts, resume.position)
         try:
-            for batch in _batches(runs):
+            for batch in _batches(runs, self._batch_size):
                 first = batch[0]
                 if resume.line > 1 and first.files and first.position(first.files[0]) == resume.position:
                     yield from self._in_walked_file(first, first.files[0], resume.line)
@@ -103,7 +106,7 @@ class Search:
                     if len(batch) == 1 and not batch[0].files:
                         continue
                 seen += sum(len(run.files) for run in batch)
-                if seen <= _FILES_BEFORE_WORKERS:
+                if seen <= files_here:
                     yield from self._report(batch, self._scan_here(batch))
                     continue
                 queued.append((batch, pool.submit(scan_in_worker, self._request, _portable(batch))))
@@ -115,6 +118,11 @@ class Search:
             runs.close()
             for _, task in queued:
                 task.abandon()
+
+    def _batch_size(self, done: int) -> int:
+        """Batches that are under way when a page fills are wasted, so they shrink as that comes near."""
+        files_to_go = done * (1 - self.page_filled) / max(self.page_filled, 0.5)
+        return int(min(max(files_to_go / _BATCHES_TO_GO, _MIN_BATCH), _MAX_BATCH))
 
     def _runs(self, starts: Sequence[Location], resume: Position) -> Generator[Run]:
         walker, indexes = self._walker, self._searcher.indexes
@@ -162,11 +170,8 @@ class Search:
         yield Reached(run.position(name + "\0"))
 
 
-def _batches(runs: Iterable[Run]) -> Iterator[list[Run]]:
-    """Regroup runs, a folder costing as much as a file.
-
-    Batches grow with the work done so far, so that little of it is wasted when a page fills up.
-    """
+def _batches(runs: Iterable[Run], size_after: Callable[[int], int]) -> Iterator[list[Run]]:
+    """Regroup runs, a folder costing as much as a file."""
     batch: list[Run] = []
     room, total = _MIN_BATCH, 0
     for run in runs:
@@ -183,7 +188,7 @@ def _batches(runs: Iterable[Run]) -> Iterator[list[Run]]:
             done, room, total = done + cost, room - cost, total + cost
             if not room:
                 yield batch
-                batch, room = [], min(_MIN_BATCH + total // 16, _MAX_BATCH)
+                batch, room = [], size_after(total)
     if batch:
         yield batch
 

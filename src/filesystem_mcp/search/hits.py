@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import codecs
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -13,7 +15,7 @@ from filesystem_mcp.search.prefilter import Prefilter
 from filesystem_mcp.text.decoding import UTF8, Decoder
 from filesystem_mcp.text.lines import Block
 from filesystem_mcp.text.literals import required_by
-from filesystem_mcp.text.matching import Matcher, Query
+from filesystem_mcp.text.matching import Match, Matcher, Query
 from filesystem_mcp.text.relaxed import relaxed_regex
 
 Output = Literal["lines", "files", "counts"]
@@ -98,13 +100,14 @@ class HitFinder:
         return sorted(by_number.values())
 
     def _scan(self, data: bytes, block: Block, from_line: int, *, mid_line: bool) -> Iterator[_Line]:
-        first, size = self._matcher.first, len(data)
-        line, counted = block.first_line, 0
+        size, line, counted = len(data), block.first_line, 0
         # Where a line merely goes on, one byte is left as context, so that ^, $ and \b don't match there.
         start, end = int(mid_line), size - block.cut
         while line < from_line and start <= size:
             line, start = line + 1, data.find(b"\n", counted) + 1 or size + 1
             counted = start
+        spots = None if mid_line or block.cut else self.prefilter.spots(data)
+        first = self._matcher.first if spots is None else partial(self._first_at, spots)
         while start < size and (match := first(data, start, end)):
             at = match.span()[0]
             if at == size and data.endswith(b"\n"):
@@ -114,6 +117,15 @@ class HitFinder:
             line += data.count(b"\n", counted, line_start)
             counted = line_start
             yield line, data[line_start : start - 1], at - line_start
+
+    def _first_at(self, spots: list[int], data: bytes, start: int, end: int) -> Match | None:
+        """Like `Matcher.first`, trying only the lines that hold one of the spots."""
+        while (index := bisect_right(spots, start)) < len(spots):
+            line_start = data.rfind(b"\n", 0, spots[index]) + 1
+            start = data.find(b"\n", spots[index]) + 1 or end + 1
+            if match := self._matcher.first(data, line_start, start - 1):
+                return match
+        return None
 
     def _describe(self, line: int, data: bytes, offset: int, columns_before: int) -> Hit:
         count = sum(1 for _ in islice(self._matcher.matches(data, offset), _MAX_COUNT_IN_LINE))

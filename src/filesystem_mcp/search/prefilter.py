@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from types import ModuleType
+from collections.abc import Callable
 
+from filesystem_mcp.search import vectors
 from filesystem_mcp.text.decoding import Decoder
 from filesystem_mcp.text.literals import Required
 
 _BYTES_WORTH_COMPILING = 256 << 10
+_BYTES_PER_SPOT = 2000
+"""RE2 gets through about this much in the time that it takes to call it once."""
 _ASCII = bytes(range(9, 127))
 FOLD_TO_ASCII = {"\u017f": "s", "\u212a": "k"}
 """The long s and the kelvin sign: the only characters beyond ASCII that match an ASCII letter in any case."""
@@ -38,8 +40,14 @@ class Prefilter:
         self._any_case = required.any_case
         self._stand_ins = [character.encode() for character in FOLD_TO_ASCII] if required.any_case else []
         self._seen = 0
+        self._locate: Callable[[bytes, int], list[int] | None] | None = None
         self.may_match: _Test = self._until_compiled
         """Replaced by a quicker test once enough text has been seen to pay for making one."""
+
+    def spots(self, utf8: bytes) -> list[int] | None:
+        """Return offsets such that every matching line holds one, or None to have all lines tried."""
+        limit = len(utf8) // _BYTES_PER_SPOT
+        return self._locate(utf8, limit) if self._locate and limit else None
 
     def _until_compiled(self, data: bytes) -> bool:
         self._seen += len(data)
@@ -56,56 +64,14 @@ class Prefilter:
 
     def _compile(self) -> _Test:
         has_literals: _Test = self._has_literals
-        fits_regex = None
-        try:
-            import hyperscan
-        except ImportError:  # it has no wheel for every platform
-            pass
-        else:
-            has_literals = self._compile_literals(hyperscan) or has_literals
-            flags = hyperscan.HS_FLAG_MULTILINE | hyperscan.HS_FLAG_PREFILTER
-            fits_regex = _scanner(hyperscan, [(self._regex, 1)], flags) if self._regex else None
+        if self._clauses:
+            strings = [(text, 1 << index) for index, clause in enumerate(self._clauses) for text in clause]
+            strings += [(stand_in, (1 << len(self._clauses)) - 1) for stand_in in self._stand_ins]
+            expressions = [(vectors.literal(text), bits) for text, bits in strings]
+            has_literals = vectors.tester(expressions, any_case=self._any_case) or has_literals
+            self._locate = vectors.locator([*self._clauses[0], *self._stand_ins], any_case=self._any_case)
         if self._needs_non_ascii:
             return lambda data: not data.isascii() and has_literals(data)
-        if fits_regex:
+        if self._regex and (fits_regex := vectors.tester([(self._regex, 1)], any_case=False)):
             return lambda data: fits_regex(data) if data.isascii() else has_literals(data)
         return has_literals
-
-    def _compile_literals(self, hyperscan: ModuleType) -> _Test | None:
-        if not self._clauses:
-            return None
-        strings = [(literal, 1 << index) for index, clause in enumerate(self._clauses) for literal in clause]
-        strings += [(stand_in, (1 << len(self._clauses)) - 1) for stand_in in self._stand_ins]
-        expressions = [(b"".join(b"\\x%02x" % byte for byte in text), bits) for text, bits in strings]
-        return _scanner(hyperscan, expressions, hyperscan.HS_FLAG_CASELESS if self._any_case else 0)
-
-
-def _scanner(hyperscan: ModuleType, expressions: Sequence[tuple[bytes, int]], flags: int) -> _Test | None:
-    """Each expression comes with the bits that it sets. Text passes once all of them are set."""
-    database, every_bit, found = hyperscan.Database(), 0, 0
-    for _, bits in expressions:
-        every_bit |= bits
-    try:
-        database.compile(
-            expressions=[expression for expression, _ in expressions],
-            ids=[bits for _, bits in expressions],
-            flags=flags | hyperscan.HS_FLAG_SINGLEMATCH,
-        )
-    except hyperscan.error:  # as for a regex that matches empty text
-        return None
-
-    def on_match(bits: int, *_: object) -> bool:
-        nonlocal found
-        found |= bits
-        return found == every_bit  # which ends the scan
-
-    def scan(data: bytes) -> bool:
-        nonlocal found
-        found = 0
-        try:
-            database.scan(data, on_match)
-        except hyperscan.ScanTerminated:
-            return True
-        return found == every_bit
-
-    return scan

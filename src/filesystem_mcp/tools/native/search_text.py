@@ -79,6 +79,9 @@ class _Harvest:
         if is_new_file:
             self._path_length = len(self._call.show(item.location))
         self._room -= self._path_length + 1 + (len(f":{hit.line}: {hit.content}") if by_line else 0)
+        if self._arguments.output != "counts":  # which reads everything anyway
+            room_left = self._room / self._call.max_output
+            self._search.page_filled = max(len(self.found) / self._arguments.max_results, 1 - room_left)
 
     def _is_worth_counting_on(self) -> bool:
         files_since = self._search.files_scanned - (self._scanned_when_full or 0)
