@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import operator
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from enum import Enum, IntEnum, auto
+from itertools import takewhile
 
 from filesystem_mcp.globs import PatternSet, expand_braces, translate
 from filesystem_mcp.sandbox.location import Location
@@ -72,17 +74,15 @@ class Policy:
         ]
         self._rules = [rule for rule, _ in rules]
         self._patterns = PatternSet((translate(glob, anchored=_is_absolute(glob)) for _, glob in rules), _key)
+        self._last_folder: tuple[tuple[str, ...], list[frozenset[_Rule]]] = ((), [])
 
     def protection(self, location: Location, root_depth: int) -> Protection:
         """Judge `location`. What is in a denied folder is denied too, if that folder is below the root."""
-        path = _slashed(location)
-        own = self._matching(path)
-        verdict = _judge(own)
-        for name in reversed(location[root_depth + 1 :]):
-            path = path[: -len(name) - 1]
-            if _judge(self._matching(path) | (own & {_Rule.ALLOW})) is Protection.DENIED:
+        own = self._matching(_slashed(location))
+        for rules in set(self._matching_along(location[:-1])[root_depth:]):
+            if _judge(rules | (own & {_Rule.ALLOW})) is Protection.DENIED:
                 return Protection.DENIED
-        return verdict
+        return _judge(own)
 
     def protected_in(self, folder: Location, names: Sequence[str]) -> dict[str, Protection]:
         """Judge the entries of a folder that isn't itself denied. Unprotected ones are left out."""
@@ -94,11 +94,21 @@ class Policy:
         """Whether a link here (one named `.ssh`, say) would give its target's files protected names."""
         return _Rule.LEADS_TO_PROTECTED in self._matching(_slashed(location))
 
-    def _matching(self, path: str) -> set[_Rule]:
-        return {self._rules[index] for index in self._patterns.matching(path)}
+    def _matching(self, path: str) -> frozenset[_Rule]:
+        return frozenset(self._rules[index] for index in self._patterns.matching(path))
+
+    def _matching_along(self, names: tuple[str, ...]) -> list[frozenset[_Rule]]:
+        """Return the rules for each folder on the way. Those shared with the last path are known already."""
+        last, known = self._last_folder
+        shared = len(list(takewhile(bool, map(operator.eq, last, names))))
+        known = known[:shared] + [
+            self._matching(_slashed(Location(names[: depth + 1]))) for depth in range(shared, len(names))
+        ]
+        self._last_folder = names, known  # replaced whole, so threads need no lock
+        return known
 
 
-def _judge(rules: set[_Rule]) -> Protection:
+def _judge(rules: Set[_Rule]) -> Protection:
     if _Rule.DENY in rules:
         return Protection.DENIED
     if not rules or _Rule.ALLOW in rules:
