@@ -36,6 +36,7 @@ def test_a_whole_read_is_the_file_once(server, root):
         ({"head": 2}, ["1", "2"], {"startLine": 3, "endLine": 4}),
         ({"head": 5}, list("12345"), None),
         ({"tail": 1}, ["5"], None),
+        ({"tail": 5}, list("12345"), None),
         ({"tail": 9}, list("12345"), None),
         ({"startLine": 4}, ["4", "5"], None),
         ({"startLine": 2, "endLine": 2}, ["2"], {"startLine": 3, "endLine": 3}),
@@ -49,7 +50,7 @@ def test_slices(server, root, arguments, lines, following):
     assert result.lines == lines
     assert result.next_call == (following and ("read", {"path": "a", **following}))
     assert result.value.get("continuation", {}).get("args") == (following and result.next_call[1])
-    assert result.value.get("hasMoreLines", False) == bool(following)
+    assert result.value["hasMoreLines"] == (bool(following) or arguments.get("tail", 5) < 5)
     assert "totalLines" not in result.value
 
 

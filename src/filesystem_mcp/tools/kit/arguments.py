@@ -19,6 +19,25 @@ Schema = dict[str, Any]
 
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _MAX_PROBLEMS = 5
+# What other file tools call an argument. These only choose the advice: they are still errors.
+_ELSEWHERE_CALLED = {
+    "path": ("file", "filepath", "filename", "dir", "directory", "folder", "root"),
+    "paths": ("file", "files", "filepath"),
+    "searchPattern": ("query", "search", "text", "find", "oldtext"),
+    "replacement": ("replace", "newtext"),
+    "pattern": ("glob", "include", "filepattern", "name", "query"),
+    "exclude": ("excludepatterns", "ignore"),
+    "caseSensitive": ("ignorecase", "caseinsensitive"),
+    "maxDepth": ("recursive", "depth"),
+    "startLine": ("offset", "start", "line"),
+    "endLine": ("limit", "end"),
+    "maxResults": ("limit",),
+    "maxEntries": ("limit", "maxresults"),
+    "oldText": ("old", "oldstr", "oldstring"),
+    "newText": ("new", "newstr", "newstring"),
+    "source": ("from", "src"),
+    "destination": ("to", "dest", "dst"),
+}
 
 
 class Arguments(BaseModel):
@@ -111,12 +130,27 @@ def _from_json(text: str) -> Any:
 
 
 def _unknown_key(key: str, model: type[Arguments]) -> str:
-    names = [str(field.alias) for field in model.model_fields.values()]
-    if not names:
+    properties = schema_of(model)["properties"]
+    if not properties:
         return f"Unknown argument {key[:80]!r}: there are none."
-    by_lower = {name.lower(): name for name in names}
-    nearest = by_lower[get_close_matches(key[:80].lower(), by_lower, 1, cutoff=0)[0]]
-    return f"Unknown argument {key[:80]!r}. Did you mean {nearest!r}? There are: {', '.join(names)}."
+    advice = _advice(_bare(key[:80]), properties)
+    return f"Unknown argument {key[:80]!r}. {advice}There are: {', '.join(properties)}."
+
+
+def _advice(key: str, properties: Schema) -> str:
+    """Models follow a guess, so a poor one is worse than none: "overwrite" for "dryRun" loses files."""
+    for name, schema in properties.items():
+        inner = schema.get("items", {}).get("properties", {})
+        if key in map(_bare, inner):
+            return f"It belongs inside {name!r}, a list of {{{', '.join(inner)}}}. "
+    by_bare = {_bare(name): name for name in properties}
+    guesses = [name for name, others in _ELSEWHERE_CALLED.items() if key in others and name in properties]
+    guesses += [by_bare[name] for name in get_close_matches(key, by_bare, 1, cutoff=0.65)]
+    return f"Did you mean {guesses[0]!r}? " if guesses else ""
+
+
+def _bare(name: str) -> str:
+    return name.lower().replace("_", "")
 
 
 @cache

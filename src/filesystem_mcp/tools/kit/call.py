@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -61,6 +62,8 @@ class Call:
     def failure(self, error: OSError | Failure, path: str | None = None) -> Failure:
         """Return what to tell the caller. Every failure passes through here once, so denials are audited."""
         failure = explain(error, path)
+        if failure.errno == errno.ENOENT and "*" in (failure.path or ""):
+            failure.suggestion = "This path takes no wildcards: find the names first."
         if failure.code is Code.ACCESS_DENIED:
             self.services.audit.denial(self.tool, failure)
         return failure

@@ -50,8 +50,14 @@ def file_uri(location: Location) -> str:
 
 
 def file_link(location: Location, mime: str, size: int) -> Data:
-    name = escape(location.name)
-    return {"type": "resource_link", "uri": file_uri(location), "name": name, "mimeType": mime, "size": size}
+    return {
+        "type": "resource_link",
+        "uri": file_uri(location),
+        "name": escape(location.name),
+        "mimeType": mime,
+        "size": size,
+        "annotations": {"audience": ["user", "assistant"]},
+    }
 
 
 def created_at(status: os.stat_result) -> float:

@@ -67,9 +67,9 @@ class Page:
             data["nextCursor"] = self.next_cursor
         if uri := self.full_result_uri:
             data["resourceUri"] = uri
-            blocks = [
-                {"type": "resource_link", "uri": uri, "name": "all results", "mimeType": "application/json"}
-            ]
+            link: Data = {"uri": uri, "name": "all results", "mimeType": "application/json"}
+            # Not for the model: a client that follows links would give it every page at once.
+            blocks = [{"type": "resource_link", **link, "annotations": {"audience": ["user"]}}]
         return Reply(self.text, data, blocks)
 
 

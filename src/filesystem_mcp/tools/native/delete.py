@@ -5,6 +5,7 @@ from pydantic import Field
 from filesystem_mcp.changes.plan import Plan
 from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.sandbox.location import Location
+from filesystem_mcp.sandbox.names import escape
 from filesystem_mcp.tools.kit.arguments import Arguments
 from filesystem_mcp.tools.kit.batches import attempt_each, batch_data, receipt, refusal, values_of
 from filesystem_mcp.tools.kit.call import Call
@@ -34,7 +35,8 @@ def run(call: Call, arguments: DeleteArguments) -> Reply:
     rows = first_of([f"{outcome}: {call.show(location)}" for location, outcome in done], _MAX_LISTED)
     values = [{"deleted": outcome != "skipped"} for _, outcome in done]
     text = clipped("\n".join(rows), call.max_output - len(last_line) - 1)
-    return Reply(f"{text}\n{last_line}", batch_data(paths, values) | undo)
+    data = batch_data([escape(location.path) for location, _ in done], values)
+    return Reply(f"{text}\n{last_line}", data | undo)
 
 
 def _plan(call: Call, plan: Plan, arguments: DeleteArguments, path: str) -> tuple[Location, str]:
@@ -58,5 +60,10 @@ def _plan(call: Call, plan: Plan, arguments: DeleteArguments, path: str) -> tupl
 
 
 TOOL = Tool(
-    "delete", "Delete", "Delete files, links or folders, all or none.", DeleteArguments, run, writes=True
+    "delete",
+    "Delete",
+    "Delete files, links or folders, all or none. No globs.",
+    DeleteArguments,
+    run,
+    writes=True,
 )

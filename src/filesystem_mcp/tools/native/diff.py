@@ -1,5 +1,6 @@
 import heapq
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import Annotated, NamedTuple
 
@@ -61,7 +62,7 @@ def run(call: Call, arguments: DiffArguments) -> Reply:
             Code.NOT_FILE, "One of these is a folder and the other isn't.", "Name two files or two folders."
         )
     else:
-        sections = iter([_Section(Cursor(), *_compare(call, a, b, arguments.context))])
+        sections = iter([_Section(Cursor(), *_compare_named(call, a, b, arguments.context))])
 
     taken = _gather(call, sections, pager.cursor)
     notes = [clipped("\n".join(notes), call.max_output // 4)] if (notes := walker.skipped.notes()) else []
@@ -145,6 +146,18 @@ def _folder_sections(
             )
 
 
+def _compare_named(call: Call, a: Location, b: Location, context: int) -> tuple[str, Diff]:
+    """Files that have no lines to compare, such as photos, can still be told from their copies."""
+    try:
+        return _compare(call, a, b, context)
+    except Failure as failure:
+        if failure.code in (Code.INVALID_INPUT, Code.TOO_LARGE):
+            with suppress(OSError, Failure):
+                verdict = "are identical" if _same_bytes(call, a, b) else "differ"
+                failure.suggestion = f"Byte for byte, the two files {verdict}."
+        raise
+
+
 def _compare_in_folders(call: Call, old: Location, new: Location, context: int) -> tuple[str, Diff]:
     try:
         return ("", _NO_LINES) if _same_bytes(call, old, new) else _compare(call, old, new, context)
@@ -186,7 +199,8 @@ def _load(call: Call, location: Location) -> Text:
 TOOL = Tool(
     "diff",
     "Diff",
-    "Compare two files or two folders, as a unified diff from a to b. Documents compare by their text.",
+    "Compare two files or two folders, as a unified diff from a to b. Documents compare by their text. "
+    "Equal files give only the headers.",
     DiffArguments,
     run,
 )

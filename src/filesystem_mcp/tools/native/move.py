@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from filesystem_mcp.changes.plan import Plan
-from filesystem_mcp.errors import Code, Failure
+from filesystem_mcp.errors import Code, Failure, explain
 from filesystem_mcp.sandbox.handles import check_names
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.names import escape, fold
@@ -88,8 +88,12 @@ class _Mover:
         try:
             source = self._call.resolve(move.source, follow=False, write=not self._arguments.is_copy)
             self._plan.entry(source)
-        except (OSError, Failure):
+        except (OSError, Failure) as error:
             if not (parts := move.glob_parts):
+                if "*" in move.source and explain(error).code is Code.NOT_FOUND:
+                    raise Failure(
+                        Code.NOT_FOUND, "No entry has this name.", "For a glob, end the destination with /."
+                    ) from None
                 raise
         else:
             return [source]
@@ -185,7 +189,13 @@ def run(call: Call, arguments: MoveArguments) -> Reply:
         "moves": [{"from": escape(i.source.path), "to": escape(i.destination.path)} for i in done],
         **undo,
     }
-    data |= present(skipped=[escape(item.destination.path) for item in skipped], leftOut=left_out or None)
+    kept = [
+        move.destination + escape(item.source.name) * names_folder(move.destination)
+        for move, group in zip(moves, groups, strict=True)
+        for item in group
+        if item.is_skipped
+    ]
+    data |= present(skipped=kept, leftOut=left_out or None)
     return Reply(f"{text}\n{last_line}", data)
 
 

@@ -8,7 +8,7 @@ from filesystem_mcp.changes.plan import Plan
 from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.names import escape
-from filesystem_mcp.sandbox.roots import real_location
+from filesystem_mcp.sandbox.resolution import end_of_link
 from filesystem_mcp.text.decoding import Text
 from filesystem_mcp.text.hunks import patched
 from filesystem_mcp.text.patches import FilePatch, parse_patch
@@ -121,7 +121,7 @@ def _relink(call: Call, plan: Plan, location: Location, target: str) -> None:
     if not target or "\0" in target:
         raise Failure(Code.INVALID_INPUT, "The diff makes a link, but its target is not a path.")
     # This server wouldn't follow such a link, but other programs would.
-    call.sandbox.check(real_location(os.path.join(location.parent.path, target)))
+    call.sandbox.check(end_of_link(call.sandbox, call.trail, os.path.join(location.parent.path, target)))
     if entry := plan.find(location):
         plan.make_way(location, entry)
     plan.make_link(location, target)

@@ -117,6 +117,8 @@ class Excerpter:
         if arguments.tail and spans is _ALL_LINES:
             if not arguments.line_numbers and (taken := seeker.tail(arguments.tail, max(budget, 1))):
                 excerpt.body, excerpt.value["linesRead"] = "\n".join(taken.lines), len(taken.lines)
+                longer = seeker.tail(arguments.tail + 1, max(budget, 1))
+                excerpt.value["hasMoreLines"] = not longer or len(longer.lines) > arguments.tail
                 excerpt.name_encoding(taken.encoding)
                 return excerpt
             try:
@@ -128,7 +130,7 @@ class Excerpter:
         last = wanted[-1][-1] if wanted else arguments.end_line or MAX_LINE
         later = within(spans, last + 1, MAX_LINE)
         taken, reached = self._take(seeker, wanted, budget, excerpt)
-        excerpt.value["hasMoreLines"] = False
+        excerpt.value["hasMoreLines"] = bool(arguments.tail and wanted and wanted[0].start > spans[0].start)
         if taken.cut_at:
             line, column = taken.cut_at
             position = present(startLine=line, startColumn=column or None, endLine=last if later else None)

@@ -1,4 +1,5 @@
 import io
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -23,7 +24,7 @@ from filesystem_mcp.text.replacing import Replacer
 from filesystem_mcp.tools.kit.batches import batch_data, receipt, refusal
 from filesystem_mcp.tools.kit.call import Call
 from filesystem_mcp.tools.kit.reply import Data, Reply, present
-from filesystem_mcp.tools.kit.scope import Scope, SearchPattern, relative_path
+from filesystem_mcp.tools.kit.scope import Scope, SearchPattern, literal_notes, relative_path
 from filesystem_mcp.tools.kit.texts import (
     DRY_RUN_NOTE,
     Written,
@@ -38,6 +39,7 @@ from filesystem_mcp.tools.kit.wording import clipped, counted, first_of
 _MAX_LISTED = 100
 _MAX_FAILURES = 20
 _MAX_DIFF = 20_000
+_BACKSLASH_GROUP = re.compile(r"\\([1-9]|g<)")
 _OVERLAP = 64 << 10
 """How long a match may be and still be seen across two blocks of a file that is too large to load."""
 _MAX_BYTES_HELD = 8 << 20
@@ -55,6 +57,10 @@ class ReplaceArguments(Scope):
     max_results: Annotated[int | None, Field(ge=1, description="Refuse if more match")] = None
     max_files: Annotated[int | None, Field(ge=1)] = None
 
+    @property
+    def query(self) -> Query:
+        return Query(self.search_pattern, self.is_regex, self.case_sensitive, self.whole_word)
+
 
 @dataclass
 class _Tally:
@@ -71,9 +77,7 @@ class _Replacement:
     def __init__(self, call: Call, arguments: ReplaceArguments, *, is_named: bool) -> None:
         """`is_named` if the path is one file, for which being skipped would be a failure."""
         self._call, self._arguments, self._decoder = call, arguments, call.services.decoder
-        query = Query(
-            arguments.search_pattern, arguments.is_regex, arguments.case_sensitive, arguments.whole_word
-        )
+        query = arguments.query
         self._replacer = Replacer(query, arguments.replacement, max_result_size(call))
         # In any case, so that the files which differ only in case are counted too.
         self._prefilter = Prefilter(required_by(replace(query, case_sensitive=False)), self._decoder)
@@ -194,6 +198,12 @@ def run(call: Call, arguments: ReplaceArguments) -> Reply:
     starts = call.starts(arguments.path)
     if arguments.path:
         call.resolve(arguments.path, write=True)
+    elif len(call.sandbox.roots) > 1:
+        raise Failure(
+            Code.INVALID_INPUT,
+            "There are several allowed folders, so a replacement needs a path.",
+            f"Name one of: {', '.join(map(call.show, starts))}",
+        )
     is_one_file = kind_of(call.trail.stat(starts[0])) != "directory"
     replacement = _Replacement(call, arguments, is_named=is_one_file)
     with call.planning_in([starts[0].parent] if is_one_file else starts) as plan:
@@ -201,7 +211,9 @@ def run(call: Call, arguments: ReplaceArguments) -> Reply:
         tally = replacement.tally
         if tally.failed:
             paths = [relative_path(call, starts, location) for location, _ in tally.failed]
-            return refusal(call, paths, [failure for _, failure in tally.failed])
+            reply = refusal(call, paths, [failure for _, failure in tally.failed])
+            reply.data |= {"totalMatches": 0, "filesScanned": tally.scanned}
+            return reply
         _check_caps(arguments, tally)
         last_line, undo = (DRY_RUN_NOTE, {}) if arguments.dry_run else receipt(call.commit(plan))
 
@@ -218,17 +230,22 @@ def run(call: Call, arguments: ReplaceArguments) -> Reply:
         diff=diff or None,
         diffTruncated=diff != tally.diff or None,
     )
-    notes = [*skipped.notes(), last_line]
-    if tally.other_case:
-        notes.insert(
-            0, f"// {tally.other_case} more differ only in case, and were left (caseSensitive: false)"
-        )
     rows = [f"{call.show(file.location)}: {matches}{file.remarks}" for file, matches in tally.changed]
     heading = f"replace_text: {counted(tally.matches, 'match', 'matches')} in {counted(len(rows), 'file')}"
     body = "\n".join(filter(None, (heading, *first_of(rows, _MAX_LISTED), diff.removesuffix("\n"))))
-    footer = "\n".join(notes)
+    footer = "\n".join([*_surprises(arguments, tally), *skipped.notes(), last_line])
     links = [file.link() for file, _ in listed[:1]]
     return Reply(f"{clipped(body, call.max_output - len(footer) - 1)}\n{footer}", data, links)
+
+
+def _surprises(arguments: ReplaceArguments, tally: _Tally) -> list[str]:
+    notes = arguments.glob_notes(tally.scanned) or literal_notes(arguments.query, tally.matches)
+    if tally.other_case:
+        more = counted(tally.other_case, "more differs", "more differ")
+        notes.append(f"// {more} only in case (to include: caseSensitive: false)")
+    if tally.matches and arguments.is_regex and (group := _BACKSLASH_GROUP.search(arguments.replacement)):
+        notes.append(f"// {group[0]} goes in as those very characters; a group is $1 or $<name>")
+    return notes
 
 
 def _check_caps(arguments: ReplaceArguments, tally: _Tally) -> None:

@@ -33,7 +33,8 @@ def run(call: Call, arguments: OneOrMorePaths) -> Reply:
     done = len(outcomes)
     kinds = [outcome["type"] for outcome in outcomes if not isinstance(outcome, Failure)]
     data = batch_data(paths[:done], outcomes)
-    data |= {"fileCount": kinds.count("file"), "dirCount": kinds.count("directory")}
+    folders = kinds.count("directory")
+    data |= {"fileCount": len(kinds) - folders, "dirCount": folders}
     if done < len(paths):
         data["hint"] = arguments.rest_note(done)
         if len(compact(paths[done:])) <= reserved:
