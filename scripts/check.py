@@ -11,7 +11,8 @@ CHECKS = (
     *(("mypy", f"--platform={platform}") for platform in ("linux", "darwin", "win32")),
     ("lint-imports",),
     ("deptry", "src"),
-    ("vulture",),
+    ("vulture",),  # the source alone, so that code which only tests use counts as dead
+    ("vulture", "src", "tests", "scripts", "benchmarks"),
     ("pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", "-q", *sys.argv[1:]),
 )
 
