@@ -69,6 +69,11 @@ _MEANING_OF_ERRNO = {
     errno.ELOOP: (Code.SYMLINK_NOT_ALLOWED, "A link loops, or appeared while the call ran.", None),
     errno.EEXIST: (Code.CONFLICT, "Something else took this name while the call ran.", "Look, then retry."),
     errno.ENAMETOOLONG: (Code.INVALID_INPUT, "A name in the path is too long for this volume.", None),
+    errno.EXDEV: (
+        Code.PERMISSION_DENIED,
+        "This volume can't move or delete the folder whole, as happens to those from a container's image.",
+        "Its files can still be moved or deleted, and the folder can be copied.",
+    ),
     errno.ENOSPC: (Code.UNKNOWN, "The disk is full.", "Free some space, then retry."),
     errno.EMFILE: (Code.UNKNOWN, "The server has too many files open.", "Retry with fewer calls at once."),
 }

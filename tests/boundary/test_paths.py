@@ -191,10 +191,11 @@ def test_the_exact_name_wins_and_doubt_is_an_error(server, root):
     assert "\\u202f" in server.fails("INVALID_INPUT", "create", **writing("a b")).text
 
 
-def test_a_name_can_be_moved_to_its_look_alike(server, root):
-    make(root, {NFD: "x"})
-    server.ok("move", **moving(NFD, NFC))
-    assert os.listdir(root) == [NFC]
+@pytest.mark.parametrize(("old", "new"), [(NFD, NFC), ("9.41\u202fAM.png", "9.41 AM.png")])
+def test_a_name_can_be_moved_to_its_look_alike(server, root, old, new):
+    make(root, {old: "x"})
+    server.ok("move", **moving(old, new))
+    assert os.listdir(root) == [new]
 
 
 @posix_only

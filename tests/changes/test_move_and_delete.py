@@ -128,6 +128,36 @@ def test_a_link_cannot_take_a_name_that_guards_files(server, root):
     server.fails("ACCESS_DENIED", "move", moves=moves("link", ".vscode"))
 
 
+@posix_only
+def test_a_link_that_undo_could_not_put_back_stays(server, root):
+    make(root, {"project/notes": ""})
+    (root / "project/.vscode").symlink_to("..")
+    server.fails("'.vscode'", "delete", paths=["project"], **RECURSIVE)
+    server.fails("'.vscode'", "move", moves=moves("project/.vscode", "link"))
+
+
+def test_a_glob_sees_the_earlier_moves(server, root):
+    make(root, {"a.txt": "a", "in/b.txt": "b", "in/gone.txt": "", "d/c.txt": "c", "d/.env": ""})
+    earlier = moves("a.txt", "in/", "d", "in/", "in/gone.txt", "gone")
+    result = server.ok("move", moves=earlier + moves("in/**/*.txt", "out/", "out/c.*", "last/"))
+    assert contents(root).keys() == {"out/a.txt", "out/b.txt", "last/c.txt", "gone", "in/d/.env"}
+    assert "1 denied" in result.text
+
+
+def test_the_question_about_a_copy_does_not_measure_a_secret(server, root):
+    make(root, {"a/.env": "", "a/f": "", "b/.env": "x" * 100, "b/f": "old"})
+    server.fails("1 file (3 bytes)", "move", moves=moves("a", "b"), copy=True)
+
+
+def test_a_folder_from_a_container_image_is_refused_with_a_way_on(start, root, tmp_path, mounted):
+    make(tmp_path, {"lower/d/f": "", "upper/": "", "work/": ""})
+    layers = ",".join(f"{name}dir={tmp_path / name}" for name in ("lower", "upper", "work"))
+    with mounted(root / "image", "-t", "overlay", "overlay", "-o", f"{layers},redirect_dir=off"):
+        server = start(root)
+        server.fails("Its files can still", "delete", paths=["image/d"], **RECURSIVE)
+        server.ok("delete", paths=["image/d/f"])
+
+
 def test_delete_takes_files_empty_folders_and_repeats(server, root):
     make(root, {"f": "", "empty/": "", "d/f": ""})
     data = server.ok(
@@ -165,7 +195,10 @@ def test_read_only_folders_and_unreadable_files(unprivileged):
     with serve() as server:
         server.fails("PERMISSION_DENIED", "delete", paths=["d"], **RECURSIVE)
         server.fails("PERMISSION_DENIED", "move", moves=moves("d", "e", "closed", "f"), copy=True)
+        server.fails("can't be kept for undo", "delete", paths=["closed"])
         server.ok("move", moves=moves("closed", "moved"))
+        server.ok("undo")
+        server.ok("move", moves=moves("d", "e"), copy=True)
         server.ok("undo")
         assert snapshot(root) == before
 

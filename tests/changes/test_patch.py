@@ -91,3 +91,25 @@ def test_a_diff_that_does_not_fit_changes_nothing(server, root, diff, path, reas
     make(root, {"a": "1\n", "b": "2\n3\n"})
     server.fails(reason, "patch", diff=diff, path=path)
     assert contents(root) == {"a": b"1\n", "b": b"2\n3\n"}
+
+
+@posix_only
+def test_a_missed_hunk_does_not_show_where_a_link_leads_outside(server, root):
+    (root / "link").symlink_to("/outside/merger-plans")
+    result = server.fails(
+        "ACCESS_DENIED", "patch", diff="--- a/link\n+++ /dev/null\n@@ -1 +0,0 @@\n-/outside/m\n"
+    )
+    assert "merger" not in str(result.raw)
+
+
+def test_a_file_named_before_each_hunk_is_kept_once(start, root):
+    before = "".join(f"line {number}\n" for number in range(1, 51))
+    make(root, {"a": before, "b": before})
+    hunks = (
+        f"--- {name}\n+++ {name}\n@@ -{n} +{n} @@\n-line {n}\n+new\n" for n in range(1, 51) for name in "ab"
+    )
+    server = start(root, "--history-size", 2 * len(before))
+    server.ok("patch", diff="".join(hunks))
+    assert contents(root) == dict.fromkeys("ab", b"new\n" * 50)
+    server.ok("undo")
+    assert contents(root) == dict.fromkeys("ab", before.encode())

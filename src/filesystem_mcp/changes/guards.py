@@ -16,7 +16,7 @@ _Verdicts = dict[tuple[str, ...], Protection]
 
 def check_removal(sandbox: Sandbox, tree: Tree, location: Location) -> None:
     sandbox.check_removable(location)
-    _check_depth(sandbox, tree, location)  # or undo couldn't put it back
+    _check_place(sandbox, tree, location)  # or undo couldn't put it back
     if protected := _protections(sandbox, tree, location):
         raise Failure(
             Code.ACCESS_DENIED,
@@ -26,7 +26,7 @@ def check_removal(sandbox: Sandbox, tree: Tree, location: Location) -> None:
 
 
 def check_move(sandbox: Sandbox, tree: Tree, source: Location, destination: Location) -> None:
-    _check_depth(sandbox, tree, source)
+    _check_place(sandbox, tree, source)
     _check_landing(sandbox, tree, destination)
     if _protections(sandbox, tree, source) != _protections(sandbox, tree, destination):
         raise Failure(
@@ -55,19 +55,24 @@ def copyable(sandbox: Sandbox, tree: Tree, source: Location, destination: Locati
 def _check_landing(sandbox: Sandbox, tree: Tree, location: Location) -> None:
     sandbox.check(location, write=True)
     sandbox.check_no_read_only_folder_in(location)
-    _check_depth(sandbox, tree, location)
-    for names, entry in tree:
-        if entry.kind == "symlink" and sandbox.policy.leads_to_protected(location.join(*names)):
-            raise Failure(Code.ACCESS_DENIED, "A link can't take a name under which files are protected.")
+    _check_place(sandbox, tree, location)
 
 
-def _check_depth(sandbox: Sandbox, tree: Tree, location: Location) -> None:
+def _check_place(sandbox: Sandbox, tree: Tree, location: Location) -> None:
+    """What holds wherever a tree comes or goes."""
     root = sandbox.root_of(location.parent)
     if root is None:
         raise Failure(Code.NOT_FOUND, "The allowed folder itself doesn't exist. Is its drive mounted?")
     room = MAX_DEPTH - len(location.below(root.location))
     if any(len(names) > room + (entry.kind != "directory") for names, entry in tree):
         raise Failure(Code.TOO_LARGE, f"The tree is, or would be, more than {MAX_DEPTH:,} folders deep.")
+    for names, entry in tree:
+        if entry.kind == "symlink" and sandbox.policy.leads_to_protected(link := location.join(*names)):
+            raise Failure(
+                Code.ACCESS_DENIED,
+                f"Files beneath the name {link.name!r} are protected, so a link can't take it or leave it.",
+                "Ask the user to do this.",
+            )
 
 
 def _protections(sandbox: Sandbox, tree: Tree, location: Location) -> _Verdicts:

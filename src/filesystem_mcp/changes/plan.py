@@ -34,6 +34,8 @@ class Plan:
         self.bytes_to_keep = 0
         self.touched: set[Location] = set()
         self._rewritten: set[Location] = set()
+        self._open_puts: dict[Location, int] = {}
+        """The positions of the steps that a later write to the same place can be folded into."""
         self._overlay = Overlay(trail, job)
 
     def find(self, location: Location) -> Entry | None:
@@ -159,22 +161,27 @@ class Plan:
             self.trail, self._volume_of(source), self._volume_of(destination)
         )
         if crosses_volumes:
+            rights.check_one_volume(tree)
             rights.check_can_empty(self.trail, tree)
             self._rely_on(tree)
         self.steps.append(Move(source, destination, tree, crosses_volumes))
+        self._open_puts.clear()
         node = self._overlay.existing(source)
         self._set(source, None)
         self._set(destination, node)
 
-    def remove(self, location: Location) -> None:
+    def remove(self, location: Location, *, even_if_read_only: bool = False) -> None:
         tree = self.tree(location)
         guards.check_removal(self.sandbox, tree, location)
-        rights.check_can_empty(self.trail, tree)
+        rights.check_one_volume(tree)
+        if not even_if_read_only:
+            rights.check_can_empty(self.trail, tree)
         is_folder_on_disk = tree[0][1].kind == "directory" and tree[0][1].origin == location
         if is_folder_on_disk and not rights.can_rename(self.trail, location, self._volume_of(location)):
             raise Failure(Code.INVALID_INPUT, "A volume is mounted on this folder.")
         self._rely_on(tree)
         self.steps.append(Remove(location, tree))
+        self._open_puts.clear()
         self.bytes_to_keep += size_of(tree)
         self._set(location, None)
 
@@ -208,12 +215,19 @@ class Plan:
     ) -> None:
         guards.check_arrival(self.sandbox, tree, location)
         self.make_folder(location.parent)
-        if old := self.find(location):
-            if not even_if_read_only:
-                rights.check_replaceable(self.trail, old)
-            self._rely_on([((), old)])
-            self.bytes_to_keep += old.size
-        self.steps.append(Put(location, tree, old, is_copy))
+        old = self.find(location)
+        if old and not even_if_read_only:
+            rights.check_replaceable(self.trail, old)
+        index = None if is_copy else self._open_puts.get(location)
+        if index is not None and isinstance(earlier := self.steps[index], Put):
+            # Or a diff with a header for each hunk would hold, stage and keep a whole file for each.
+            self.steps[index] = replace(earlier, tree=tree)
+        else:
+            if old:
+                self._rely_on([((), old)])
+                self.bytes_to_keep += old.size
+            self._open_puts[location] = len(self.steps)
+            self.steps.append(Put(location, tree, old, is_copy))
         self._set(location, Node.of(tree))
 
     def _can_rewrite(self, location: Location) -> bool:

@@ -24,13 +24,13 @@ def check_replaceable(trail: Trail, entry: Entry) -> None:
 def check_can_empty(trail: Trail, tree: Tree) -> None:
     """Leftovers are removed after the commit, when it is too late to refuse."""
     filled = {names[:-1] for names, _ in tree if names}
-    devices = set()
     for names, entry in tree:
-        if entry.kind == "directory" and entry.origin and entry.status:
-            devices.add(entry.status.st_dev)
-            if names in filled and not trail.folder(entry.origin).may_write():
-                raise Failure(Code.PERMISSION_DENIED, "The folder is read-only, or holds one that is.")
-    if len(devices) > 1:
+        if names in filled and entry.origin and not trail.folder(entry.origin).may_write():
+            raise Failure(Code.PERMISSION_DENIED, "The folder is read-only, or holds one that is.")
+
+
+def check_one_volume(tree: Tree) -> None:
+    if len({entry.status.st_dev for _, entry in tree if entry.status and entry.kind == "directory"}) > 1:
         raise Failure(Code.INVALID_INPUT, "Another volume is mounted inside this folder.")
 
 

@@ -203,6 +203,8 @@ class Writer:
     def _link(self, entry: Entry, folder: Folder, name: str) -> bool:
         if entry.kind != "directory" and entry.origin and entry.status and entry.status.st_nlink == 1:
             with suppress(OSError):  # on another volume, say: then it is copied
+                if entry.kind == "file":
+                    self.source.open(entry.origin).close()  # what can't be read can't be restored
                 self.source.folder(entry.origin.parent).hard_link(entry.origin.name, folder, name)
                 return True
         return False

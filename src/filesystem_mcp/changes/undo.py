@@ -52,7 +52,7 @@ def _reverse(plan: Plan, effect: Effect, place: Location, kept_in: Location) -> 
             _require_free(plan, source)
         plan.move(place, source)
     else:
-        plan.remove(place)
+        plan.remove(place, even_if_read_only=True)  # a copy has its source's modes
 
 
 def _require_free(plan: Plan, place: Location) -> None:

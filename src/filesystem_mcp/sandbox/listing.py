@@ -10,3 +10,7 @@ class Listing(NamedTuple):
     files: list[str]
     others: list[str]
     """Links, FIFOs, sockets and devices."""
+
+    @property
+    def names(self) -> list[str]:
+        return self.folders + self.files + self.others

@@ -62,11 +62,11 @@ class Replacer:
     def occurs_in(self, data: bytes) -> bool:
         return self._matcher.first(self._as_seen(data), 0) is not None
 
-    def count_in_any_case(self, content: str, job: Job | None = None) -> int:
+    def count_in_any_case(self, content: str, job: Job) -> int:
         if self._is_plain and content.isascii() and self._query.pattern.isascii():
             return content.lower().count(self._query.pattern.lower())
         seen = self._as_seen(content.encode("utf-8", "surrogatepass"))
-        return sum(1 for _ in _in_time(self._any_case.matches(seen), job or Job()))
+        return sum(1 for _ in _in_time(self._any_case.matches(seen), job))
 
     def _new_text(self, match: Match, seen: bytes) -> bytes:
         new = bytearray()

@@ -39,6 +39,14 @@ class Call:
     def resolve(self, path: str, *, follow: bool = True, write: bool = False) -> Location:
         return resolve(self.sandbox, self.trail, path, follow=follow, write=write, stale=self._stale)
 
+    def check_link_target(self, location: Location) -> None:
+        """Refuse a link that leads out of reach: its text would give away the name of what is there."""
+        try:
+            self.resolve(self.show(location))
+        except Failure as failure:
+            if failure.code is Code.ACCESS_DENIED:
+                raise
+
     def starts(self, path: str | None) -> list[Location]:
         """Return what `path` names, which exists, or without one every root that does."""
         roots = self.sandbox.roots

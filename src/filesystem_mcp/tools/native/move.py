@@ -6,15 +6,17 @@ from typing import Annotated
 
 from pydantic import Field
 
+from filesystem_mcp.changes import guards
 from filesystem_mcp.changes.plan import Plan
 from filesystem_mcp.errors import Code, Failure, explain
-from filesystem_mcp.sandbox.handles import check_names
+from filesystem_mcp.sandbox.handles import Listing, check_names
 from filesystem_mcp.sandbox.location import Location
-from filesystem_mcp.sandbox.names import escape, fold
+from filesystem_mcp.sandbox.names import appearance, escape, fold
 from filesystem_mcp.sandbox.spelling import names_folder, parse
+from filesystem_mcp.search.ignore import IgnoreRules
 from filesystem_mcp.search.patterns import Glob
 from filesystem_mcp.search.skipped import Reason
-from filesystem_mcp.search.walk import Filters, Walker
+from filesystem_mcp.search.walk import Filters, Visit, Walker
 from filesystem_mcp.tools.kit.arguments import Arguments
 from filesystem_mcp.tools.kit.batches import attempt_each, receipt, refusal, values_of
 from filesystem_mcp.tools.kit.call import Call
@@ -78,9 +80,9 @@ class _Mover:
         if into:
             return [self._one(source, destination.join(source.name)) for source in sources]
         spelt = os.path.basename(parse(move.destination))
-        if destination == sources[0] and fold(spelt) == fold(destination.name):
+        if destination == sources[0] and fold(appearance(spelt)) == fold(appearance(destination.name)):
             check_names([spelt])
-            destination = destination.parent.join(spelt)  # only the name's case or Unicode form changes
+            destination = destination.parent.join(spelt)  # only its case, Unicode form or spaces change
         return [self._one(sources[0], destination)]
 
     def _sources(self, move: OneMove, destination: Location) -> list[Location]:
@@ -109,16 +111,32 @@ class _Mover:
         is_deep = "**" in pattern
         walker.filters = Filters(include_hidden=True, include_ignored=not is_deep)
         pending = [walker.begin(self._call.resolve(folder))]
+        changed = {place.parent for place in self._plan.touched}
         while pending:
             visit = pending.pop()
-            listing, rules = walker.list(visit)
-            visible = [[name for name in kind if name[0] != "." or glob.asks_for(name)] for kind in listing]
-            matched = set(glob.select(visit.prefix, [name for kind in visible for name in kind]))
-            hidden = [name for kind in listing for name in kind if name[0] == "." and name not in matched]
-            walker.skipped.add(Reason.HIDDEN, len(glob.select(visit.prefix, hidden)))
-            yield from filter(self._plan.find, map(visit.location.join, sorted(matched)))
-            entered = glob.worth_entering(visit.prefix, [name for name in visible[0] if name not in matched])
+            listing, rules = self._list(visit, is_changed=visit.location in changed)
+            hidden = {name for name in listing.names if name[0] == "." and not glob.asks_for(name)}
+            matched = set(glob.select(visit.prefix, listing.names))
+            walker.skipped.add(Reason.HIDDEN, len(matched & hidden))
+            yield from map(visit.location.join, sorted(matched - hidden))
+            entered = glob.worth_entering(visit.prefix, list(set(listing.folders) - matched - hidden))
             pending += [visit.child(name, rules) for name in sorted(entered, reverse=True)]
+
+    def _list(self, visit: Visit, *, is_changed: bool) -> tuple[Listing, IgnoreRules]:
+        """List a folder as the call's earlier moves leave it. No ignore rule hides what they bring."""
+        plan, folder = self._plan, visit.location
+        is_in_place = plan.entry(folder).origin == folder
+        listing, rules = self.walker.list(visit) if is_in_place else (Listing([], [], []), visit.rules)
+        if is_in_place and not is_changed:
+            return listing, rules
+        names, listed = plan.names_in(folder), set(listing.names)
+        denied, listing = self._call.sandbox.denied_in(folder, names), Listing([], [], [])
+        self.walker.skipped.add(Reason.DENIED, 0 if is_in_place else len(denied))
+        for name in names:
+            entry = plan.entry(folder.join(name))
+            if name not in denied and (name in listed or entry.origin != folder.join(name)):
+                (listing.folders if entry.kind == "directory" else listing.files).append(name)
+        return listing, rules
 
     def _one(self, source: Location, destination: Location) -> _Moved:
         call, plan, is_copy = self._call, self._plan, self._arguments.is_copy
@@ -153,7 +171,7 @@ class _Mover:
         plan.check_same_sort(destination, plan.entry(source))
         lost = plan.tree(destination)
         if self._arguments.is_copy:  # a copy merges folders
-            arriving = {names for names, _ in plan.tree(source)}
+            arriving = dict(guards.copyable(plan.sandbox, plan.tree(source), source, destination))
             lost = [item for item in lost if item[0] in arriving]
         shown = self._call.show(destination)
         return self._arguments.overwrite or self._call.consent.to_lose(lost, shown, "overwrite", _WAY_ON)

@@ -108,6 +108,8 @@ def _contents(call: Call, plan: Plan, patch: FilePatch, location: Location) -> t
     if patch.action != "create":
         entry = plan.entry(location)
         if entry.kind == "symlink":
+            if entry.origin:
+                call.check_link_target(entry.origin)
             old = Text(entry.link_target(plan.trail))
         else:
             data = plan.read(location, call.settings.max_file_size)

@@ -169,7 +169,7 @@ class _Replacement:
         call, tally, arguments = self._call, self.tally, self._arguments
         content, matches = self._replacer.apply(text.content, call.job)
         if arguments.case_sensitive:
-            tally.other_case += max(self._replacer.count_in_any_case(text.content) - matches, 0)
+            tally.other_case += max(self._replacer.count_in_any_case(text.content, call.job) - matches, 0)
         if not matches:
             return
         if not (self._is_named or call.sandbox.is_changeable(location)):

@@ -3,7 +3,7 @@ from functools import partial
 
 from filesystem_mcp.documents.files import as_document, is_image
 from filesystem_mcp.documents.formats import MAX_DOCUMENT_SIZE
-from filesystem_mcp.errors import Code, Failure, explain
+from filesystem_mcp.errors import Failure, explain
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.names import escape
 from filesystem_mcp.sandbox.trail import kind_of
@@ -58,7 +58,7 @@ def _describe(call: Call, path: str) -> Data:
         "isHidden": location.name.startswith("."),
     }
     if kind == "symlink":
-        _check_target(call, path)
+        call.check_link_target(location)
         facts["symlinkTarget"] = escape(call.trail.read_link(location))
     elif kind == "file":
         facts["tokenEstimate"] = -(-status.st_size // 4)
@@ -66,15 +66,6 @@ def _describe(call: Call, path: str) -> Data:
             facts["mimeType"] = mime
         facts |= _contents(call, location)
     return facts
-
-
-def _check_target(call: Call, path: str) -> None:
-    """A link's text would give away the name of what it points to."""
-    try:
-        call.resolve(path)
-    except Failure as failure:
-        if failure.code is Code.ACCESS_DENIED:
-            raise
 
 
 def _contents(call: Call, location: Location) -> Data:

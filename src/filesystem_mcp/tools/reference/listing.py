@@ -33,8 +33,9 @@ def kinds_in(call: Call, folder: Location, listing: Listing) -> dict[str, Kind]:
     kinds.update(dict.fromkeys(listing.files, "file"))
     for name in listing.others:
         kinds[name] = "other"
-        with suppress(OSError):
-            kinds[name] = kind_of(call.trail.stat(folder.join(name)))
+        with suppress(OSError):  # even if it is a folder by now, it wasn't listed as one
+            if kind_of(call.trail.stat(folder.join(name))) == "symlink":
+                kinds[name] = "symlink"
     return kinds
 
 

@@ -154,11 +154,10 @@ def search_files(call: Call, arguments: SearchArguments) -> Reply:
 
 
 def _in_reach(call: Call, visit: Visit, name: str) -> bool:
-    """Whether this isn't a link to something denied, or outside the allowed folders."""
     try:
-        call.resolve(escape(visit.location.join(name).path))
-    except Failure as failure:
-        return failure.code is not Code.ACCESS_DENIED
+        call.check_link_target(visit.location.join(name))
+    except Failure:
+        return False
     return True
 
 
