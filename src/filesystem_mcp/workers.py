@@ -20,6 +20,7 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 from typing import IO, Any, Generic, ParamSpec, TypeVar
 
+from filesystem_mcp.allocator import reuse_large_buffers
 from filesystem_mcp.confinement import confine_self, start_worker
 from filesystem_mcp.job import Job
 
@@ -163,6 +164,7 @@ def _main(memory: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the server decides
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a library that prints must not corrupt an answer
+    reuse_large_buffers()
     confine_self(memory)
     with suppress(BrokenPipeError):
         _serve(sys.stdin.buffer, answers)

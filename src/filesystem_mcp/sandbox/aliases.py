@@ -9,7 +9,6 @@ from __future__ import annotations
 import errno
 import os
 import unicodedata
-from contextlib import suppress
 from functools import lru_cache
 
 from filesystem_mcp.sandbox.names import fold, may_be_short_name
@@ -37,8 +36,8 @@ def stored_name(folder: int, name: str, status: os.stat_result) -> str:
 
 
 def _has_other_spelling(folder: int, name: str) -> bool:
-    spellings = {name.swapcase(), *(unicodedata.normalize(form, name) for form in ("NFC", "NFD"))}
-    return any(_find(folder, other) for other in spellings - {name})
+    forms = () if name.isascii() else (unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name))
+    return any(_find(folder, other) for other in {name.swapcase(), *forms} if other != name)
 
 
 def _is_same(folder: int, name: str, status: os.stat_result) -> bool:
@@ -47,9 +46,10 @@ def _is_same(folder: int, name: str, status: os.stat_result) -> bool:
 
 
 def _find(folder: int, name: str) -> os.stat_result | None:
-    with suppress(OSError):
+    try:
         return os.stat(name, dir_fd=folder, follow_symlinks=False)
-    return None
+    except OSError:
+        return None
 
 
 def _version_of(folder: int) -> tuple[int, ...]:

@@ -69,14 +69,13 @@ class Sandbox:
         return not write or self._in_writable_root(location) or self._in_read_only_folder(location)
 
     def protection(self, location: Location) -> Protection:
-        holders = [root for root in self._innermost_first if location.is_within(root.location)]
-        if not holders:
-            return Protection.DENIED
-        return max(
+        verdicts = [
             self.policy.protection(spelt.join(*location.below(root.location)), len(spelt))
-            for root in holders
+            for root in self.roots
+            if location.is_within(root.location)
             for spelt in root.spellings
-        )
+        ]
+        return max(verdicts) if verdicts else Protection.DENIED
 
     def can_read(self, location: Location) -> bool:
         return self.protection(location) is not Protection.DENIED
@@ -104,10 +103,10 @@ class Sandbox:
         }
 
     def check(self, location: Location, *, write: bool = False) -> None:
-        if self.root_of(location) is None:
-            raise self.outside("The path is outside the allowed folders.")
         protection = self.protection(location)
         if protection is Protection.DENIED:
+            if self.root_of(location) is None:
+                raise self.outside("The path is outside the allowed folders.")
             raise Failure(
                 Code.ACCESS_DENIED,
                 "The server's policy denies this name, which may hold secrets.",

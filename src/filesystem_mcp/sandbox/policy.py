@@ -79,10 +79,10 @@ class Policy:
     def protection(self, location: Location, root_depth: int) -> Protection:
         """Judge `location`. What is in a denied folder is denied too, if that folder is below the root."""
         own = self._matching(_slashed(location))
-        for rules in set(self._matching_along(location[:-1])[root_depth:]):
+        for rules in filter(None, self._matching_along(location[:-1])[root_depth:]):
             if _judge(rules | (own & {_Rule.ALLOW})) is Protection.DENIED:
                 return Protection.DENIED
-        return _judge(own)
+        return _judge(own) if own else Protection.NONE
 
     def protected_in(self, folder: Location, names: Sequence[str]) -> dict[str, Protection]:
         """Judge the entries of a folder that isn't itself denied. Unprotected ones are left out."""
@@ -95,11 +95,13 @@ class Policy:
         return _Rule.LEADS_TO_PROTECTED in self._matching(_slashed(location))
 
     def _matching(self, path: str) -> frozenset[_Rule]:
-        return frozenset(self._rules[index] for index in self._patterns.matching(path))
+        return frozenset(map(self._rules.__getitem__, self._patterns.matching(path)))
 
     def _matching_along(self, names: tuple[str, ...]) -> list[frozenset[_Rule]]:
         """Return the rules for each folder on the way. Those shared with the last path are known already."""
         last, known = self._last_folder
+        if names == last:
+            return known
         shared = len(list(takewhile(bool, map(operator.eq, last, names))))
         known = known[:shared] + [
             self._matching(_slashed(Location(names[: depth + 1]))) for depth in range(shared, len(names))

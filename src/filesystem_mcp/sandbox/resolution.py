@@ -96,7 +96,9 @@ def _follow(
 ) -> Location:
     """Walk from the root to `given`, reading each link here instead of letting the OS follow it."""
     here, pending = _from_root(sandbox, given)
-    links = 0
+    links, parent = 0, given.parent
+    if pending and parent == trail.resolved_folder and not stale:  # as for most paths of a batch
+        here, pending = parent, deque(given[-1:])
     while pending:
         try:
             name, status = _find(trail.folder(here), pending[0])
@@ -105,6 +107,8 @@ def _follow(
         except (OSError, Failure):
             sandbox.check(here.join(*pending))  # what is in a denied folder must not show in the error
             raise
+        if here == parent:
+            trail.resolved_folder = here
         pending.popleft()
         if (*here, name) in stale:
             return here.join(name, *pending)

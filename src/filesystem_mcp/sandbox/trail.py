@@ -69,6 +69,8 @@ class Trail:
     def __init__(self) -> None:
         self._end: tuple[str, ...] = ()
         self._folders: deque[Folder] = deque()  # for the last names of `_end`
+        self.resolved_folder: Location | None = None
+        """The last folder that was found to be spelt as it is stored, with no link on the way."""
 
     def __enter__(self) -> Self:
         return self
@@ -77,13 +79,15 @@ class Trail:
         self.close()
 
     def close(self) -> None:
-        self._end = ()
+        self._end, self.resolved_folder = (), None
         while self._folders:
             self._folders.pop().close()
 
     def folder(self, location: Location) -> Folder:
         """Return a handle that is good until this trail's next use."""
         folders = self._folders
+        if location == self._end:
+            return folders[-1]
         while folders and location[: len(self._end)] != self._end:
             folders.pop().close()
             self._end = self._end[:-1]
@@ -104,7 +108,7 @@ class Trail:
     def stat(self, location: Location) -> os.stat_result:
         if len(location) == 1:
             return self.folder(location).stat()
-        return self.folder(location.parent).stat(location.name)
+        return self.folder(location.parent).stat(location[-1])
 
     def find(self, location: Location) -> os.stat_result | None:
         """Like `stat`, but None if nothing is there."""

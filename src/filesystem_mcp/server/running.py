@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
+from filesystem_mcp.allocator import reuse_large_buffers
 from filesystem_mcp.tools.kit.services import Services
 
 _MAX_OPEN_FILES = 10_240
@@ -25,6 +26,7 @@ def run(services: Services) -> int:
         from filesystem_mcp.server.stdio import serve
 
     _allow_more_open_files()
+    reuse_large_buffers()
     # At the default of 5 ms, each hop of a small call would wait that long behind a busy one.
     sys.setswitchinterval(_SWITCH_SECONDS)
     app = App(services)

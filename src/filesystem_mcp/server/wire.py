@@ -12,6 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 _CHUNK_SIZE = 1 << 18
+_PIPE_SIZE = 1 << 20
 
 
 class Wire:
@@ -31,6 +32,7 @@ class Wire:
         self._is_drained.set()
         if sys.platform != "win32" and _can_poll(self._output):
             os.set_blocking(self._output, False)
+            _widen(self._output)
         if _can_poll(self._input):
             self._loop.add_reader(self._input, self._read_ready)
         else:
@@ -81,6 +83,15 @@ class Wire:
             raise
         except OSError:
             return b""
+
+
+def _widen(fd: int) -> None:
+    """Each time that a reply fills the pipe, the two processes have to take turns."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # it is a socket, which is wider to begin with, or the user is at a quota
+            fcntl.fcntl(fd, fcntl.F_SETPIPE_SZ, _PIPE_SIZE)
 
 
 def _can_poll(fd: int) -> bool:

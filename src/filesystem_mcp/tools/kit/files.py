@@ -14,8 +14,9 @@ from filesystem_mcp.tools.kit.reply import Data
 
 FILE_URI_PREFIX = "filesystem-mcp://file/"
 
-# What the standard table lacks or has differently. The system's own tables differ by machine.
+# The standard table, then what it lacks or has differently. The system's own tables differ by machine.
 _TYPES = {
+    **mimetypes.types_map,
     **dict.fromkeys((".js", ".mjs", ".cjs", ".jsx"), "text/javascript"),
     **dict.fromkeys((".ts", ".mts", ".cts", ".tsx"), "text/typescript"),
     **dict.fromkeys((".md", ".markdown"), "text/markdown"),
@@ -27,7 +28,6 @@ _TYPES = {
     ".ogg": "audio/ogg",
     ".m4a": "audio/mp4",
 }
-_STANDARD_TYPES = dict(mimetypes.types_map)
 _TEXTUAL = re.compile(r"text/|.*(json|xml|yaml|toml|sh)$")
 
 
@@ -35,8 +35,8 @@ def mime_type(name: str) -> str | None:
     """Go by the extension alone."""
     if document := document_format(name):
         return document.mime_type
-    extension = os.path.splitext(name)[1].lower()
-    return _TYPES.get(extension) or _STANDARD_TYPES.get(extension)
+    stem, dot, extension = name.rpartition(".")
+    return _TYPES.get(dot + extension.lower()) if stem else None
 
 
 def text_mime_type(name: str) -> str:

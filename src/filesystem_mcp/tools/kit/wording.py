@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
@@ -13,7 +14,7 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
 
 
 def compact(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return _COMPACT.encode(value)
 
 
 def call_text(tool: str, arguments: Mapping[str, Any]) -> str:

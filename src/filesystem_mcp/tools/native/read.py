@@ -10,7 +10,7 @@ from filesystem_mcp.sandbox.trail import File
 from filesystem_mcp.text.lines import BLOCK_SIZE
 from filesystem_mcp.tools.kit.batches import attempt, batch_data
 from filesystem_mcp.tools.kit.call import Call
-from filesystem_mcp.tools.kit.files import file_link, file_uri, mime_type, text_mime_type
+from filesystem_mcp.tools.kit.files import file_link, mime_type, text_mime_type
 from filesystem_mcp.tools.kit.reply import Data, Reply, media_block, present
 from filesystem_mcp.tools.kit.tool import Tool
 from filesystem_mcp.tools.kit.wording import call_text, clipped, counted
@@ -77,8 +77,9 @@ def _read(call: Call, arguments: ReadArguments, path: str, room: int) -> Excerpt
         excerpt, mime, kind = _content(call, arguments, location, file, room)
         if arguments.include_hash:
             _add_hashes(call, excerpt, file)
-    excerpt.value |= {"mimeType": mime, "kind": kind, "resourceUri": file_uri(location)}
-    excerpt.blocks.append(file_link(location, mime, file.status.st_size))
+    link = file_link(location, mime, file.status.st_size)
+    excerpt.value |= {"mimeType": mime, "kind": kind, "resourceUri": link["uri"]}
+    excerpt.blocks.append(link)
     return excerpt
 
 

@@ -50,9 +50,6 @@ class Excerpt:
 class Excerpter:
     def __init__(self, call: Call, arguments: ReadArguments, location: Location, room: int) -> None:
         self._call, self._arguments, self._location, self._room = call, arguments, location, room
-        given = arguments.as_given()
-        self._range = {name: given[name] for name in _RANGE_ARGUMENTS if name in given}
-        self._lasting = {name: given[name] for name in _LASTING_ARGUMENTS if name in given}
         cursor = _CURSOR.fullmatch(arguments.cursor or "1:0")
         if not cursor:
             raise bad_cursor()
@@ -113,7 +110,7 @@ class Excerpter:
         """Return the asked-for lines among `spans`: those of a symbol, pages, a sheet or the whole file."""
         arguments = self._arguments
         budget = self._budget - sum(len(note) + 1 for note in notes)
-        excerpt = Excerpt("", notes, self._range | {"linesRead": 0})
+        excerpt = Excerpt("", notes, self._given(_RANGE_ARGUMENTS) | {"linesRead": 0})
         if arguments.tail and spans is _ALL_LINES:
             if not arguments.line_numbers and (taken := seeker.tail(arguments.tail, max(budget, 1))):
                 excerpt.body, excerpt.value["linesRead"] = "\n".join(taken.lines), len(taken.lines)
@@ -183,7 +180,7 @@ class Excerpter:
             row = f"{label} {item.start_line}-{item.end_line}"
             room -= len(row) + 1
             if rows and room < 0:
-                self._continue(excerpt, self._range | {"cursor": f"1:{shown + len(rows)}"})
+                self._continue(excerpt, self._given(_RANGE_ARGUMENTS) | {"cursor": f"1:{shown + len(rows)}"})
                 break
             rows.append(row)
         excerpt.body = "\n".join(rows) or "No definitions or headings."
@@ -194,7 +191,11 @@ class Excerpter:
         return self._room - len(compact(self._next_arguments({}))) - _FOOTER_SIZE
 
     def _next_arguments(self, position: Data) -> Data:
-        return {"path": self._call.show(self._location)} | self._lasting | position
+        return {"path": self._call.show(self._location)} | self._given(_LASTING_ARGUMENTS) | position
+
+    def _given(self, names: Sequence[str]) -> Data:
+        given = self._arguments.as_given()
+        return {name: given[name] for name in names if name in given}
 
     def _continue(self, excerpt: Excerpt, position: Data, reached: Mark | None = None) -> None:
         arguments = self._next_arguments(position)
