@@ -1,6 +1,6 @@
 """Calls made while another process swaps a folder and a file for links that lead out.
 
-RACE_CALLS sets how many calls each tool set gets.
+RACE_CALLS sets how many calls each tool set gets, and RACE_SEED which ones.
 """
 
 import json
@@ -19,6 +19,7 @@ from tests.boundary.swapper import INSIDE
 from tests.support.files import contents, make
 
 CALLS = int(os.environ.get("RACE_CALLS", 600))
+SEED = int(os.environ.get("RACE_SEED", 1))
 MARK = "BEYOND"
 SIZE = 77_773
 LEAK = re.compile(rf"{MARK}|size\W+{SIZE}\b")
@@ -115,7 +116,7 @@ def test_nothing_outside_is_read_listed_or_written(arena, start, tools, calls_on
     before, server = stamps(outside), start(root, "--tools", tools)
     calls = [call for file in ("note.txt", *(f"box/{name}" for name in FILES)) for call in calls_on(file)]
     outcomes = Counter()
-    for tool, arguments in random.Random(1).choices(calls, k=CALLS):
+    for tool, arguments in random.Random(SEED).choices(calls, k=CALLS):
         result = server.call(tool, **arguments)
         assert not LEAK.search(json.dumps(result.raw)), (tool, arguments)
         outcomes["refused" if result.is_error else "answered"] += 1
