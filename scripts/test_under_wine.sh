@@ -12,11 +12,13 @@ cache=${WINE_TEST_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/filesystem-mcp-wine}
 python=$cache/python-$version
 # Wine 8 crashes on the WMI query that `platform` makes, and NumPy needs Microsoft's C runtime.
 export WINEPREFIX="$cache/prefix" WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml,wbemprox=;ucrtbase=n,b"
+unset PYTHONDONTWRITEBYTECODE # or each server that a test starts compiles all of its imports
 
 for program in wine micromamba uv x86_64-w64-mingw32-gcc; do
     command -v "$program" >/dev/null || { echo "$0: $program is not installed" >&2; exit 1; }
 done
 
+mkdir -p "$cache"
 wine winecfg -v win10 2>/dev/null
 if [ ! -f "$python/bcryptprimitives.dll" ]; then
     micromamba create --yes --quiet --root-prefix "$cache/mamba" --prefix "$python" --platform win-64 \

@@ -114,7 +114,6 @@ def test_a_folder_is_watched_at_every_depth_even_in_folders_made_later(listener,
 
 
 @one_era
-@posix_only
 def test_a_subscription_outlasts_the_folders_above_it(listener, folder):
     make(folder, {"top/sub/a": "old"})
     file = folder / "top/sub/a"
@@ -128,7 +127,6 @@ def test_a_subscription_outlasts_the_folders_above_it(listener, folder):
 
 
 @one_era
-@posix_only
 def test_a_folder_is_still_watched_after_one_above_it_is_swapped(listener, folder):
     make(folder, {"top/tree/sub/a": "", "next/tree/sub/a": ""})
     listener.subscribe(folder / "top/tree")

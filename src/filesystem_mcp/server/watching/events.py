@@ -6,7 +6,7 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 
 import watchfiles
 from watchfiles import Change
@@ -25,15 +25,13 @@ _BY_TREE = sys.platform != "linux"
 class Events:
     """One watch over all of `folders`, since a user may have as few as 128 inotify instances."""
 
-    def __init__(self, folders: dict[Location, int]) -> None:
+    def __init__(self, folders: dict[Location, int], roots: Sequence[Location] = ()) -> None:
         self.folders = folders
         self.watched = {folder for folder in folders if _can_watch(folder.path)}
         """The rest must be polled."""
         self.is_stale = False
         """Whether a new watch might hear more than this one."""
-        paths = [
-            f.path for f in self.watched if not (_BY_TREE and f != f.parent and f.parent in self.watched)
-        ]
+        paths = [folder.path for folder in _covering(self.watched, roots)]
         self._batches: Generator[set[tuple[Change, str]]] = watchfiles.watch(
             *paths,
             watch_filter=None,
@@ -72,6 +70,13 @@ class Events:
 
     def close(self) -> None:
         self._batches.close()
+
+
+def _covering(folders: set[Location], roots: Sequence[Location]) -> set[Location]:
+    """Return the folders to give the OS, so that it reports on all of `folders`."""
+    if sys.platform == "win32":  # there, a watch would keep every folder above it from being moved
+        return {min(filter(folder.is_within, roots), key=len, default=folder) for folder in folders}
+    return {f for f in folders if not (_BY_TREE and f != f.parent and f.parent in folders)}
 
 
 def _can_watch(path: str) -> bool:

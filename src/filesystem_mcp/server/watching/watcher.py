@@ -89,7 +89,7 @@ class Watcher:
         if folders != old.folders or (old.is_stale and (may_retry or old.watched)):
             fresh = {f for f, inode in folders.items() if f not in old.watched or old.folders[f] != inode}
             # The new watch starts before the old one ends, so that no event falls between them.
-            self._events = Events(folders)
+            self._events = Events(folders, [root.location for root in self._access.sandbox.roots])
             unheard = self._events.wait() | old.wait() | fresh
             old.close()
             self._update(snapshots, unheard | touched)
