@@ -30,7 +30,7 @@ MAY_USE_PATHS = (
     # The server's own files: the audit log, and the history folder with its journals and locks.
     *("changes/audit.py", "changes/claims.py", "changes/history.py", "changes/locks.py"),
     "changes/storage.py",
-    *("changes/splices.py", "changes/trees.py"),  # these wrap descriptors that the sandbox opened
+    *("changes/splices.py", "changes/writing.py"),  # these wrap descriptors that the sandbox opened
     *("clients/", "settings/folders.py"),  # what the operator names, before any call
     "search/index/stamps.py",  # the mount table
     "server/watching/events.py",  # whether a resolved folder can be watched
@@ -41,13 +41,13 @@ WRITES = re.compile(
     r""".*\.(adopt_metadata|create_file|hard_link|make_special|make_writable|remove_file|remove_folder|rename)
       | .*folder(\(.*\))?\.(make_folder|make_link|replace)  # a plan or a string has these names too
       | .*\.open_file\(.*write=.*
-      | .*\.(handles\.(copy_metadata|set_mode) | trees\.(Writer|remove))""",
+      | .*\.(handles\.(copy_metadata|set_mode) | changes\.writing\.\w+)""",
     re.VERBOSE,
 )
 MAY_WRITE = (
     "sandbox/",  # which defines the operations
     *("changes/executor.py", "changes/journal.py", "changes/renames.py", "changes/splices.py"),
-    *("changes/staging.py", "changes/trees.py"),
+    *("changes/staging.py", "changes/writing.py"),
     *("changes/history.py", "changes/storage.py"),  # these drop old changes
 )
 
@@ -93,7 +93,7 @@ def test_only_the_listed_modules_touch_the_disk(rule, allowed):
         (WRITES, "call.trail.folder(location.parent).remove_file(location.name)"),
         (WRITES, "folder.replace(name, folder, other)"),
         (WRITES, "folder.open_file(name, write=True)"),
-        (WRITES, "from filesystem_mcp.changes import trees; trees.remove(trail, location)"),
+        (WRITES, "from filesystem_mcp.changes.writing import remove_tree; remove_tree(trail, location)"),
     ],
 )
 def test_a_slip_is_caught(rule, slip):

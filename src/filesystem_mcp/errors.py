@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import os
 from dataclasses import astuple, dataclass
 from enum import StrEnum
 
@@ -77,6 +78,11 @@ _MEANING_OF_ERRNO = {
     errno.ENOSPC: (Code.UNKNOWN, "The disk is full.", "Free some space, then retry."),
     errno.EMFILE: (Code.UNKNOWN, "The server has too many files open.", "Retry with fewer calls at once."),
 }
+
+
+def os_error(number: int) -> OSError:
+    """Return the error that the OS would raise, which is of the subclass for `number`."""
+    return OSError(number, os.strerror(number))
 
 
 def explain(error: OSError | Failure, path: str | None = None) -> Failure:

@@ -17,7 +17,8 @@ from filesystem_mcp.changes.sites import Site
 from filesystem_mcp.changes.staging import Staged, Stager, assign_temporaries
 from filesystem_mcp.changes.steps import Move, Put, Remove, Rewrite, Step
 from filesystem_mcp.changes.storage import Storage
-from filesystem_mcp.changes.trees import Tree, Writer, tree_at
+from filesystem_mcp.changes.trees import Tree, alone, tree_at
+from filesystem_mcp.changes.writing import Writer
 from filesystem_mcp.errors import Code, Failure, explain
 from filesystem_mcp.job import Job
 from filesystem_mcp.sandbox.boundary import Sandbox
@@ -48,7 +49,8 @@ class Executor:
     def commit(self, plan: Plan, tool: str, undoes: str | None = None) -> Change:
         """Carry out all of the plan, or raise with none of it done."""
         history, undoable = self.storage.history, self.can_keep(plan.bytes_to_keep)
-        change = Change(new_id(), time.time(), tool, (), plan.bytes_to_keep * undoable, undoable, undoes)
+        size = plan.bytes_to_keep if undoable else 0
+        change = Change(new_id(), time.time(), tool, (), size, undoable, undoes)
         with Trail() as here, Trail() as there:
             transaction = _Transaction(plan, history, change, here, there)
             try:
@@ -147,7 +149,7 @@ class _Transaction:
                 raise explain(error, self._plan.sandbox.show(step.location)) from None
             # What was displaced can't change by its old name any more, so this last look leaves no gap.
             if isinstance(step, Put) and step.replaces:
-                self._check_displaced(staged, step.location, [((), step.replaces)])
+                self._check_displaced(staged, step.location, alone(step.replaces))
             elif isinstance(step, Remove):
                 self._check_displaced(staged, step.location, step.tree)
             elif isinstance(step, Move) and step.crosses_volumes:

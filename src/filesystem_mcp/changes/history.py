@@ -11,11 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from filesystem_mcp.changes import trees
 from filesystem_mcp.changes.claims import Claim
 from filesystem_mcp.changes.journal import Journal
 from filesystem_mcp.changes.locks import locked
 from filesystem_mcp.changes.records import DRAFT, ID, RECORD, Change
+from filesystem_mcp.changes.writing import remove_tree
 from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.job import Job
 from filesystem_mcp.sandbox.location import Location
@@ -91,7 +91,7 @@ class History:
                 self._total -= self._known.pop(oldest).size
                 with suppress(FileNotFoundError):  # another server is dropping it too
                     (self._changes / oldest / RECORD).unlink(missing_ok=True)
-                    trees.remove(trail, self.place_of(oldest))
+                    remove_tree(trail, self.place_of(oldest))
 
     def recover(self) -> bool:
         """Settle what dead servers left half done. Return whether no journal is left."""
@@ -111,7 +111,7 @@ class History:
 
     def forget_all(self) -> None:
         with Trail() as trail:
-            trees.remove(trail, Location.of(str(self._changes)))
+            remove_tree(trail, Location.of(str(self._changes)))
 
     def _settle(self, journal: Journal) -> None:
         journal.load()

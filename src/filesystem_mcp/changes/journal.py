@@ -12,12 +12,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from filesystem_mcp.changes import trees
 from filesystem_mcp.changes.claims import Claim
 from filesystem_mcp.changes.records import DRAFT, RECORD
 from filesystem_mcp.changes.renames import Rename
 from filesystem_mcp.changes.sites import Site
 from filesystem_mcp.changes.splices import Splice
+from filesystem_mcp.changes.writing import remove_tree
 from filesystem_mcp.sandbox.handles import sync_file
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.trail import Trail
@@ -89,14 +89,14 @@ class Journal:
                     record = here.folder(self._record)
                     record.replace(DRAFT, record, RECORD)
             else:
-                trees.remove(here, self._record)  # first, since a file that was cut may need the space
+                remove_tree(here, self._record)  # first, since a file that was cut may need the space
                 for operation in reversed(self.operations):
                     operation.revert(here, there)
                 stranded = {op.target for op in self.operations if isinstance(op, Rename) and op.aside}
                 there.close()
             for location in self.temporaries:
                 if location not in stranded:
-                    trees.remove(here, location)
+                    remove_tree(here, location)
                 elif here.find(location):
                     log.warning("%r is kept: its old name has been taken since", location.path)
 

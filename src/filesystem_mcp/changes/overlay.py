@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import errno
-import os
 from dataclasses import dataclass, field
 
 from filesystem_mcp.changes.trees import Entry, Tree, entries_in, flatten
+from filesystem_mcp.errors import os_error
 from filesystem_mcp.job import Job
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.trail import Trail
@@ -56,7 +56,7 @@ class Overlay:
     def existing(self, location: Location) -> Node:
         if node := self.node(location):
             return node
-        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
+        raise os_error(errno.ENOENT)
 
     def set(self, location: Location, node: Node | None) -> None:
         self.existing(location.parent).children[location.name] = node
@@ -82,7 +82,7 @@ class Overlay:
 
     def _child(self, parent: Node, name: str) -> Node | None:
         if parent.entry.kind != "directory":
-            raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR))
+            raise os_error(errno.ENOTDIR)
         if name not in parent.children and not parent.is_complete and parent.entry.origin:
             origin = parent.entry.origin.join(name)
             status = self._trail.find(origin)

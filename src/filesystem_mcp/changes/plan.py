@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import errno
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
 from filesystem_mcp.changes import guards, rights
+from filesystem_mcp.changes.digests import digest
 from filesystem_mcp.changes.overlay import Node, Overlay
 from filesystem_mcp.changes.steps import Move, Put, Remove, Rewrite, Step
-from filesystem_mcp.changes.trees import Content, Entry, Tree, digest, size_of, tree_at
-from filesystem_mcp.errors import Code, Failure
+from filesystem_mcp.changes.trees import Content, Entry, Tree, alone, size_of, top_of, tree_at
+from filesystem_mcp.errors import Code, Failure, os_error
 from filesystem_mcp.job import Job
 from filesystem_mcp.sandbox.boundary import Sandbox
 from filesystem_mcp.sandbox.location import Location
@@ -55,10 +55,10 @@ class Plan:
         tree = self.tree(location)
         self._rely_on(tree)
         if start:
-            entry = tree[0][1]
+            entry = top_of(tree)
             if entry.kind != "file" or entry.size < start:
                 return ""
-            tree = [((), entry.part(self.trail, start, entry.size))]
+            tree = alone(entry.part(self.trail, start, entry.size))
         return digest(self.trail, tree, self.job)
 
     def read(self, location: Location, limit: int) -> bytes:
@@ -66,7 +66,7 @@ class Plan:
         require_file(entry.kind)
         if entry.content or not entry.origin:
             return b"".join(entry.chunks(self.trail))
-        self._rely_on([((), entry)])
+        self._rely_on(alone(entry))
         with self.trail.open(entry.origin) as file:
             return file.whole(limit)
 
@@ -84,7 +84,7 @@ class Plan:
         if executable is None and rights.belongs_to_another(old) and self._can_rewrite(location):
             self._rewrite(location, 0, new)
         else:
-            self._put(location, [((), new)])
+            self._put(location, alone(new))
 
     def replace_end(self, location: Location, start: int, content: Content, size: int) -> None:
         """Give a file new content from `start` on."""
@@ -94,10 +94,10 @@ class Plan:
         if (start > _MAX_COPIED_FOR_APPEND or rights.belongs_to_another(old)) and self._can_rewrite(location):
             self._rewrite(location, start, replace(old, size=size, content=content), whole)
         else:
-            self._put(location, [((), whole)])
+            self._put(location, alone(whole))
 
     def make_link(self, location: Location, target: str) -> None:
-        self._put(location, [((), Entry("symlink", target=target))])
+        self._put(location, alone(Entry("symlink", target=target)))
 
     def make_folder(self, location: Location) -> bool:
         """Return whether there was anything to make."""
@@ -106,15 +106,15 @@ class Plan:
             missing.append(location)
             location = location.parent
         if entry.kind != "directory":
-            raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR))
+            raise os_error(errno.ENOTDIR)
         for folder in reversed(missing):
-            self._put(folder, [((), Entry("directory"))])
+            self._put(folder, alone(Entry("directory")))
         return bool(missing)
 
     def restore(self, location: Location, kept: Location, start: int = 0) -> None:
         """Bring back an entry from history, or a file's bytes from `start` on."""
         tree, old = tree_at(self.trail, kept, self.job), self.find(location)
-        top = tree[0][1]
+        top = top_of(tree)
         if start or (old and rights.belongs_to_another(old) and self._can_rewrite(location)):
             self.replace_end(location, start, lambda: top.chunks(self.trail), top.size)
         else:
@@ -124,27 +124,27 @@ class Plan:
         """Copy over a file or into a folder, if one is there. Return how many entries were left out."""
         self._check_not_into_itself(source, destination)
         whole = self.tree(source)
-        if whole[0][1].kind == "other":
+        if top_of(whole).kind == "other":
             require_file("other")
         self.sandbox.check(source)
         tree = guards.copyable(self.sandbox, whole, source, destination)
         self._rely_on(tree)
         # Each entry that isn't a folder on both sides starts a subtree that is put as one.
         subtrees: dict[tuple[str, ...], Tree] = {}
-        top_of: dict[tuple[str, ...], tuple[str, ...]] = {}
+        subtree_of: dict[tuple[str, ...], tuple[str, ...]] = {}
         for names, entry in tree:
-            top = top_of.get(names[:-1])
+            top = subtree_of.get(names[:-1])
             if top is None:
                 old = self.find(destination.join(*names))
                 if old and old.kind == entry.kind == "directory":
                     continue
                 top = names
-            top_of[names] = top
+            subtree_of[names] = top
             subtrees.setdefault(top, []).append((names[len(top) :], replace(entry)))
         for top, subtree in subtrees.items():
             place = destination.join(*top)
-            if (old := self.find(place)) and not old.kind == subtree[0][1].kind == "file":
-                self.make_way(place, subtree[0][1])
+            if (old := self.find(place)) and not old.kind == top_of(subtree).kind == "file":
+                self.make_way(place, top_of(subtree))
             self._put(place, subtree, is_copy=True)
         return len(whole) - len(tree)
 
@@ -156,7 +156,7 @@ class Plan:
         guards.check_move(self.sandbox, tree, source, destination)
         self.make_folder(destination.parent)
         if self.find(destination) and not self.is_respelling(source, destination):
-            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
+            raise os_error(errno.EEXIST)
         crosses_volumes = not rights.can_rename(
             self.trail, self._volume_of(source), self._volume_of(destination)
         )
@@ -176,7 +176,7 @@ class Plan:
         rights.check_one_volume(tree)
         if not even_if_read_only:
             rights.check_can_empty(self.trail, tree)
-        is_folder_on_disk = tree[0][1].kind == "directory" and tree[0][1].origin == location
+        is_folder_on_disk = top_of(tree).kind == "directory" and top_of(tree).origin == location
         if is_folder_on_disk and not rights.can_rename(self.trail, location, self._volume_of(location)):
             raise Failure(Code.INVALID_INPUT, "A volume is mounted on this folder.")
         self._rely_on(tree)
@@ -208,7 +208,7 @@ class Plan:
         if not (new and new.origin == destination and fold(source.path) == fold(destination.path)):
             return False
         # Not by inode: some volumes give each spelling its own, and hard links share one.
-        return not any(destination.name in names for names in self.trail.folder(destination.parent).listing())
+        return destination.name not in self.trail.folder(destination.parent).listing().names
 
     def _put(
         self, location: Location, tree: Tree, *, is_copy: bool = False, even_if_read_only: bool = False
@@ -224,7 +224,7 @@ class Plan:
             self.steps[index] = replace(earlier, tree=tree)
         else:
             if old:
-                self._rely_on([((), old)])
+                self._rely_on(alone(old))
                 self.bytes_to_keep += old.size
             self._open_puts[location] = len(self.steps)
             self.steps.append(Put(location, tree, old, is_copy))
@@ -241,7 +241,7 @@ class Plan:
         old = self.entry(location)
         self.sandbox.check(location, write=True)
         rights.check_replaceable(self.trail, old)
-        self._rely_on([((), old)])
+        self._rely_on(alone(old))
         self.bytes_to_keep += old.size - start
         self.steps.append(Rewrite(location, start, old.part(self.trail, start, old.size), end))
         self._set(location, Node(whole or end))

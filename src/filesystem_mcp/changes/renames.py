@@ -6,7 +6,7 @@ import errno
 import logging
 from dataclasses import dataclass
 
-from filesystem_mcp.changes.trees import digest, tree_at
+from filesystem_mcp.changes.digests import digest_at
 from filesystem_mcp.job import Job
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.trail import Trail
@@ -52,7 +52,7 @@ class Rename:
         if not self.has_landed(here):
             if backup and here.find(self.source) and not here.find(self.target):  # between the two renames
                 _rename(here, backup, there, self.target)
-        elif self.digest and self.digest != digest(here, tree_at(here, self.target, Job()), Job()):
+        elif self.digest and self.digest != digest_at(here, self.target, Job()):
             log.warning("%r has changed since, so it is not rolled back", self.target.path)
         elif backup:
             _rename(here, backup, there, self.target, replace=True)

@@ -16,10 +16,12 @@ class Site(NamedTuple):
     mounts: Sequence[Location] = ()
 
     @classmethod
-    def of(cls, folders: Iterable[Location], locks: Sequence[Location], box: Sandbox, trail: Trail) -> Site:
+    def of(
+        cls, folders: Iterable[Location], locks: Sequence[Location], sandbox: Sandbox, trail: Trail
+    ) -> Site:
         roots, mounts = set(), dict[int, Location]()
         for folder in sorted(set(folders)):
-            if root := box.root_of(folder):
+            if root := sandbox.root_of(folder):
                 roots.add(root.location)
             if (device := trail.stat(folder).st_dev) not in mounts:
                 while len(folder) > 1 and trail.stat(folder.parent).st_dev == device:

@@ -10,6 +10,7 @@ from itertools import zip_longest
 from typing import BinaryIO, Literal
 
 from filesystem_mcp.changes.trees import CHUNK_SIZE
+from filesystem_mcp.errors import os_error
 from filesystem_mcp.sandbox.handles import sync_file
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.trail import Trail
@@ -32,7 +33,7 @@ class Splice:
         size = self.start + there.stat(self.backup).st_size
         with self._open_target(here) as target:
             if os.fstat(target.fileno()).st_size != size:
-                raise _swapped()
+                raise os_error(errno.EEXIST)
             self._write(target, there, self.source)
 
     def revert(self, here: Trail, there: Trail) -> None:
@@ -52,7 +53,7 @@ class Splice:
         fd, status = trail.folder(self.target.parent).open_file(self.target.name, write=True)
         if status.st_ino != self.inode or status.st_nlink > 1:  # its other name may be outside the roots
             os.close(fd)
-            raise _swapped()
+            raise os_error(errno.EEXIST)
         return open(fd, "r+b")
 
     def _write(self, target: BinaryIO, trail: Trail, content: Location) -> None:
@@ -78,10 +79,7 @@ class Splice:
             while found := file.read(CHUNK_SIZE):
                 versions = old.read(len(found)), new.read(len(found))
                 is_untouched &= found == versions[0]
-                if found not in versions and any(c[0] not in c[1:] for c in zip_longest(found, *versions)):
+                by_byte = zip_longest(found, *versions)
+                if found not in versions and any(byte not in either for byte, *either in by_byte):
                     return "foreign"
         return "untouched" if is_untouched else "written"
-
-
-def _swapped() -> OSError:
-    return FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))

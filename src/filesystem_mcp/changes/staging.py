@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from filesystem_mcp.changes.digests import digest_at
 from filesystem_mcp.changes.journal import Operation
 from filesystem_mcp.changes.plan import Plan
 from filesystem_mcp.changes.records import Effect
 from filesystem_mcp.changes.renames import Rename
 from filesystem_mcp.changes.splices import Splice
 from filesystem_mcp.changes.steps import Move, Put, Remove, Rewrite, Step
-from filesystem_mcp.changes.trees import Entry, Tree, Writer, digest, tree_at
+from filesystem_mcp.changes.trees import Entry, Tree, alone, top_of
+from filesystem_mcp.changes.writing import Writer
 from filesystem_mcp.errors import Failure, explain
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.names import fold
@@ -90,7 +93,7 @@ class Stager:
             self._writer, keep_owner=not step.is_copy, keep_times=step.is_copy or not step.replaces
         )
         arrival = self._create(writer, step.tree, staged.fresh, step.location)
-        path, top = step.location.path, step.tree[0][1]
+        path, top = step.location.path, top_of(step.tree)
         if step.replaces:
             staged.operations = [replace(arrival, backup=staged.displaced)]
             staged.effect = Effect("replaced", path, arrival.digest, kept)
@@ -101,20 +104,18 @@ class Stager:
 
     def _rewrite(self, staged: Staged, step: Rewrite, kept: str) -> None:
         writer = replace(self._writer, keep_owner=False)
-        writer.create([((), step.old)], staged.displaced)
-        fingerprint = writer.create([((), step.new)], staged.fresh)
+        writer.create(alone(step.old), staged.displaced)
+        fingerprint = writer.create(alone(step.new), staged.fresh)
         inode = writer.target.stat(step.location).st_ino
         staged.operations = [Splice(staged.fresh, step.location, inode, staged.displaced, step.start)]
         staged.effect = Effect("replaced", step.location.path, fingerprint, kept, start=step.start)
 
     def _move(self, staged: Staged, step: Move) -> None:
-        top = step.tree[0][1]
+        top = top_of(step.tree)
         fingerprint = None
         if top.kind != "directory" and top.size <= _MAX_DIGESTED_MOVE:
-            try:
-                fingerprint = self._digest(self._place_of(top))
-            except PermissionError:  # a file can be moved without being readable
-                fingerprint = None
+            with suppress(PermissionError):  # a file can be moved without being readable
+                fingerprint = digest_at(self._writer.target, self._place_of(top), self._writer.job)
         staged.effect = Effect("moved", step.location.path, fingerprint, source=step.source.path)
         aside = self._set_aside(step.source, step.tree, staged.displaced)
         if step.crosses_volumes:
@@ -130,14 +131,10 @@ class Stager:
         return Rename(temporary, location, writer.target.stat(temporary).st_ino, fingerprint)
 
     def _set_aside(self, location: Location, tree: Tree, temporary: Location) -> Rename:
-        inode = self._writer.target.stat(self._place_of(tree[0][1])).st_ino
+        inode = self._writer.target.stat(self._place_of(top_of(tree))).st_ino
         return Rename(location, temporary, inode, aside=True)
 
     def _place_of(self, entry: Entry) -> Location:
         place = self._staged_at.get(entry, entry.origin)
         assert place
         return place
-
-    def _digest(self, location: Location) -> str:
-        trail, job = self._writer.target, self._writer.job
-        return digest(trail, tree_at(trail, location, job), job)

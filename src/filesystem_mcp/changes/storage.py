@@ -13,10 +13,10 @@ from pathlib import Path
 
 import platformdirs
 
-from filesystem_mcp.changes import trees
 from filesystem_mcp.changes.claims import Claim
 from filesystem_mcp.changes.history import History
 from filesystem_mcp.changes.records import FORMAT_VERSION, new_id
+from filesystem_mcp.changes.writing import remove_tree
 from filesystem_mcp.errors import Code, Failure, StartupError
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.roots import real_location
@@ -132,7 +132,7 @@ def _dissolve(claim: Claim) -> None:
         history.forget_all()  # rolling back needs none of it, and may have to wait for a drive
         if history.recover():
             with Trail() as trail:
-                trees.remove(trail, Location.of(str(folder)))
+                remove_tree(trail, Location.of(str(folder)))
             claim.remove()
     except OSError as error:
         log.warning("The history in %r can't be removed yet: %s", str(folder), error)

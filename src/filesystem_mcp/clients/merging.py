@@ -6,13 +6,12 @@ from collections.abc import Sequence
 
 from filesystem_mcp.clients import jsonc, toml
 from filesystem_mcp.clients.table import SERVER_NAME, Client
-
-_BOM = "\ufeff"
+from filesystem_mcp.text.decoding import BOM
 
 
 def merge(client: Client, text: str, command: Sequence[str]) -> str:
     """Return `text` with an entry that runs `command`. Raises ValueError for text that can't take one."""
-    bom = _BOM if text.startswith(_BOM) else ""
+    bom = BOM if text.startswith(BOM) else ""
     newline = "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n"
     merged = _merge(client, text.removeprefix(bom).replace(newline, "\n"), command)
     return bom + merged.replace("\n", newline)

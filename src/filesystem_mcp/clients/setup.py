@@ -12,10 +12,10 @@ from filesystem_mcp.clients.launch import launch_command
 from filesystem_mcp.clients.merging import merge
 from filesystem_mcp.clients.table import CLIENTS, SERVER_NAME, Client
 from filesystem_mcp.errors import StartupError
+from filesystem_mcp.text.decoding import UNDECODED
 
 _FLAGS_THAT_END_STDIO = ("--port", "--print-config")
 _DELIBERATE_VARIABLE = re.compile(r"\$\{[^}]+\}")
-_NOT_UNICODE = re.compile("[\ud800-\udfff]")
 
 
 def set_up(client: str, arguments: list[str], *, write: bool) -> str:
@@ -45,7 +45,7 @@ def set_up(client: str, arguments: list[str], *, write: bool) -> str:
 def _check_expressible(client: Client, word: str) -> None:
     if (flag := word.partition("=")[0]) in _FLAGS_THAT_END_STDIO:
         raise StartupError(f"--setup has the client start the server over stdio, which {flag} would prevent.")
-    if _NOT_UNICODE.search(word):
+    if UNDECODED.search(word):
         problem = "A configuration file can hold only Unicode names"
     elif (
         client.variables

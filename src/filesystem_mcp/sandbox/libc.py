@@ -10,6 +10,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
+from filesystem_mcp.errors import os_error
+
 
 def rename_exclusively(old_folder: int, old: str, new_folder: int, new: str) -> None:
     function, no_replace = ("renameatx_np", 4) if sys.platform == "darwin" else ("renameat2", 1)
@@ -51,6 +53,6 @@ def _function(name: str) -> Callable[..., None]:
         # Most return -1 and set errno. A few return the code itself.
         if result := function(*arguments) if function else errno.ENOSYS:
             code = result if result > 0 else ctypes.get_errno()
-            raise OSError(code, os.strerror(code))
+            raise os_error(code)
 
     return call

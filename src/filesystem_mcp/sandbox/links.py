@@ -7,6 +7,7 @@ import os
 import stat
 from collections.abc import Container
 
+from filesystem_mcp.errors import os_error
 from filesystem_mcp.sandbox.handles import check_names
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.names import fold
@@ -18,7 +19,7 @@ MAX_LINKS = 40
 
 
 def too_many_links() -> OSError:
-    return OSError(errno.ELOOP, os.strerror(errno.ELOOP))
+    return os_error(errno.ELOOP)
 
 
 def trace(trail: Trail, path: str, shares: Container[str]) -> Location:
@@ -30,7 +31,7 @@ def trace(trail: Trail, path: str, shares: Container[str]) -> Location:
     for _ in range(MAX_LINKS):
         anchor, *names = Location.of(path)
         if not (anchor == "/" or is_local_anchor(anchor) or fold(anchor) in shares):
-            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+            raise os_error(errno.EACCES)
         pending += reversed(names)
         here, is_link = Location((anchor,)), False
         while pending and not is_link:
@@ -46,7 +47,7 @@ def _step(trail: Trail, here: Location, name: str) -> tuple[Location, bool]:
     if name in (".", ".."):
         return here.parent if name == ".." else here, False
     if len(here) > 2 * MAX_DEPTH:
-        raise OSError(errno.ENAMETOOLONG, os.strerror(errno.ENAMETOOLONG))
+        raise os_error(errno.ENAMETOOLONG)
     check_names([name])
     try:
         name, status = trail.folder(here).look_up(name)

@@ -10,6 +10,7 @@ import struct
 import sys
 from contextlib import suppress
 
+from filesystem_mcp.errors import os_error
 from filesystem_mcp.sandbox import libc
 from filesystem_mcp.sandbox.aliases import stored_name
 from filesystem_mcp.sandbox.listing import Listing
@@ -41,7 +42,7 @@ class Folder:
             return Folder(os.open(name, _PASS_THROUGH | _FOLDER, dir_fd=self._fd), readable=False)
         except OSError as error:
             if error.errno == errno.ELOOP:  # how macOS may refuse a link
-                raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR)) from None
+                raise os_error(errno.ENOTDIR) from None
             raise
 
     def close(self) -> None:
@@ -49,7 +50,7 @@ class Folder:
 
     def listing(self) -> Listing:
         if not self._readable:
-            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+            raise os_error(errno.EACCES)
         folders, files, others = listing = Listing([], [], [])
         with os.scandir(self._fd) as entries:
             for entry in entries:
@@ -107,7 +108,7 @@ class Folder:
 
     def make_special(self, name: str, like: os.stat_result) -> None:
         if os.mknod not in os.supports_dir_fd:  # macOS before 13
-            raise OSError(errno.ENOTSUP, os.strerror(errno.ENOTSUP))
+            raise os_error(errno.ENOTSUP)
         os.mknod(name, like.st_mode, like.st_rdev, dir_fd=self._fd)
 
     def hard_link(self, name: str, to: Folder, new_name: str) -> None:
@@ -126,7 +127,7 @@ class Folder:
             # NFS and some FUSE volumes have no such rename. The locks still keep other servers out.
             with suppress(FileNotFoundError):
                 to.stat(new_name)
-                raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST)) from None
+                raise os_error(errno.EEXIST) from None
             self.replace(name, to, new_name)
 
     def can_rename_into(self, other: Folder) -> bool:

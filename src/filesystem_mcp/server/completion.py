@@ -63,7 +63,7 @@ def _entries(call: Call, folder: str, start: str) -> list[_Match]:
     with suppress(OSError, Failure):  # a half-typed path leads nowhere, which is no error
         location, begun = call.resolve(folder), fold(unescape(start))
         listing = call.trail.folder(location).listing()
-        names = [name for kind in listing for name in kind if fold(name).startswith(begun)]
+        names = [name for name in listing.names if fold(name).startswith(begun)]
         denied, folders = call.sandbox.denied_in(location, names), set(listing.folders)
         names.sort(key=lambda name: (name not in folders, fold(name), name))
         return [(location.join(name), name in folders) for name in names if name not in denied]

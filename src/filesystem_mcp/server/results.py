@@ -1,12 +1,11 @@
 """A tool's reply as the protocol carries it."""
 
-import re
 from typing import Any
 
+from filesystem_mcp.text.decoding import UNDECODED
 from filesystem_mcp.tools.kit.reply import Reply
 
 _FIRST_VERSION_WITH_LINKS = "2025-06-18"
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def result_of(reply: Reply, version: str) -> dict[str, Any]:
@@ -21,12 +20,12 @@ def result_of(reply: Reply, version: str) -> dict[str, Any]:
     # Bytes that no encoding explains are kept as lone surrogates, which JSON can't carry. They only
     # ever reach the data by way of the text.
     text = reply.text or ""
-    return in_unicode(result) if not text.isascii() and _SURROGATE.search(text) else result
+    return in_unicode(result) if not text.isascii() and UNDECODED.search(text) else result
 
 
 def in_unicode(value: Any) -> Any:
     if isinstance(value, str):
-        return _SURROGATE.sub("\ufffd", value)
+        return UNDECODED.sub("\ufffd", value)
     if isinstance(value, dict):
         return {key: in_unicode(item) for key, item in value.items()}
     return [in_unicode(item) for item in value] if isinstance(value, list | tuple) else value

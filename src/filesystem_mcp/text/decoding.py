@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import math
+import re
 from dataclasses import dataclass
 
 from filesystem_mcp.errors import Code, Failure
@@ -14,6 +15,8 @@ WIDE_BOMS = (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE, codecs.BOM_UTF16_LE, code
 """Longest first, since UTF-32's begins with UTF-16's."""
 BINARY_PROBE = 8000
 """As in git, a NUL among this many leading bytes marks a file as binary."""
+UNDECODED = re.compile("[\ud800-\udfff]")
+"""Lone surrogates, which stand for bytes that no encoding explains."""
 
 
 class BinaryFile(Failure):

@@ -18,8 +18,6 @@ from filesystem_mcp.text.patch_names import (
     without_prefixes,
 )
 
-__all__ = ["FilePatch", "Hunk", "parse_patch"]
-
 Action = Literal["modify", "create", "delete", "rename", "copy"]
 
 _GIT = "diff --git "

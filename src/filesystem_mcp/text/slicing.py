@@ -60,6 +60,10 @@ def _pieces(blocks: Iterable[Block], first: int) -> Iterator[tuple[int, str, Blo
             yield number, piece, block
 
 
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length] + "…"
+
+
 def count_lines(text: str) -> int:
     return text.count("\n") + (bool(text) and not text.endswith("\n"))
 

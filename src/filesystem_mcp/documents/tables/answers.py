@@ -18,6 +18,7 @@ from filesystem_mcp.documents.tables.results import Cells, Result, Table
 from filesystem_mcp.documents.tables.statement import Refused, Statement
 from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.text.decoding import Decoder
+from filesystem_mcp.text.slicing import shortened
 
 _SAMPLE_ROWS = 3
 _ROWS_TO_COUNT = 20_000  # past this, running the query again to count is quicker
@@ -63,8 +64,8 @@ def run(
         listing = [_list_columns(entry, loaded.get(entry.name)) for entry in entries]
         raise Failure(
             Code.INVALID_INPUT,
-            _clip(_SUGGESTIONS.sub("", message).strip(), _MAX_MESSAGE_LENGTH // 4),
-            _clip("\n".join(["The SQL is DuckDB's. Tables:", *listing, *notes]), _MAX_MESSAGE_LENGTH),
+            shortened(_SUGGESTIONS.sub("", message).strip(), _MAX_MESSAGE_LENGTH // 4),
+            shortened("\n".join(["The SQL is DuckDB's. Tables:", *listing, *notes]), _MAX_MESSAGE_LENGTH),
         ) from None
     return Result(page.columns, page.rows, page.total_rows, notes + page.notes)
 
@@ -98,7 +99,7 @@ def _page(db: Database, sql: str, skip: int, limit: int) -> Result:
 def _display(cell: str | None, is_float: bool) -> str | None:
     if cell is None:
         return None
-    return float_text(float(cell)) if is_float else _clip(cell, _MAX_CELL_LENGTH)
+    return float_text(float(cell)) if is_float else shortened(cell, _MAX_CELL_LENGTH)
 
 
 def _skipped_cells(db: Database, entry: Entry, table: Loaded, statement: Statement) -> Iterator[str]:
@@ -118,7 +119,3 @@ def _list_columns(entry: Entry, table: Loaded | None) -> str:
         if name in types or not header or any(header[index : index + 1])
     ]
     return f"{entry.name}({', '.join(columns)})"
-
-
-def _clip(text: str, length: int) -> str:
-    return text if len(text) <= length else text[:length] + "…"

@@ -15,8 +15,6 @@ from filesystem_mcp.job import Job
 from filesystem_mcp.text.decoding import Decoder
 from filesystem_mcp.workers import Pool, Task, WorkerDied
 
-__all__ = ["QueryEngine", "Result", "Source", "Table"]
-
 T = TypeVar("T")
 
 MAX_INPUT_SIZE = 2**29

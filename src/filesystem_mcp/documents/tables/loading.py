@@ -15,6 +15,7 @@ from filesystem_mcp.documents.tables.grid import MAX_ROW_SIZE, ROW_TOO_LONG, Gri
 from filesystem_mcp.documents.tables.layout import Row, column_names
 from filesystem_mcp.documents.tables.spellings import COMMA_NUMBER, POINT_NUMBER, kind_of
 from filesystem_mcp.errors import Code, Failure
+from filesystem_mcp.text.slicing import shortened
 
 _TOTAL = re.compile(r"(grand |sub-?)?(totals?|totale|totaal|sum|summe|gesamt|gesamtsumme):?", re.IGNORECASE)
 
@@ -184,4 +185,4 @@ def _looks_like_total(row: Row) -> bool:
 
 def _show(*rows: Row) -> str:
     text = " / ".join(", ".join(filter(None, row)) for row in rows)
-    return repr(text if len(text) <= 200 else text[:200] + "…")
+    return repr(shortened(text, 200))

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
+from filesystem_mcp.errors import os_error
 from filesystem_mcp.sandbox.windows import native
 from filesystem_mcp.sandbox.windows.native import Handle, Info
 from filesystem_mcp.sandbox.windows.reparse import encode, file_type
@@ -76,13 +77,13 @@ def open_contents(entry: Handle, rights: int) -> Handle:
     """Open an entry again, letting the driver behind its tag (OneDrive's, say) supply the contents."""
     wanted = status_of(entry)
     if stat.S_ISLNK(wanted.st_mode):
-        raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))
+        raise os_error(errno.ELOOP)
     if not wanted.st_reparse_tag:
         return native.open_handle(entry, "", rights)
     handle = native.open_handle(entry, "", rights, options=0)
     try:
         if not os.path.samestat(status_of(handle), wanted):  # it has been made a link since
-            raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))
+            raise os_error(errno.ELOOP)
     except OSError:
         handle.close()
         raise

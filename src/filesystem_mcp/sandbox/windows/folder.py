@@ -9,6 +9,7 @@ import stat
 import sys
 from contextlib import suppress
 
+from filesystem_mcp.errors import os_error
 from filesystem_mcp.sandbox.listing import Listing
 from filesystem_mcp.sandbox.names import fold, may_be_short_name
 from filesystem_mcp.sandbox.windows import entries, native, paths, reparse
@@ -42,7 +43,7 @@ class Folder:
         handle = self._open(name)
         try:
             if not stat.S_ISDIR(status_of(handle).st_mode):
-                raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR))
+                raise os_error(errno.ENOTDIR)
         except OSError:
             handle.close()
             raise
@@ -175,7 +176,7 @@ class Folder:
 
     def sync_volume(self) -> None:
         """Only where `CAN_SYNC_VOLUME`: on Windows it takes an administrator."""
-        raise OSError(errno.ENOTSUP, os.strerror(errno.ENOTSUP))
+        raise os_error(errno.ENOTSUP)
 
     def try_lock(self, *, exclusive: bool) -> bool:
         """Take a lock that other processes see, until this handle closes. False if one is in the way."""
@@ -186,7 +187,7 @@ class Folder:
     def _open(self, name: str, rights: int = native.READ_ATTRIBUTES) -> Handle:
         # Only `look_up` knows short names: the policy has judged `name`, and not what it might stand for.
         if may_be_short_name(name) and fold(self._stored_name(name)) != fold(name):
-            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
+            raise os_error(errno.ENOENT)
         return native.open_handle(self._handle, "" if name == "." else name, rights)
 
     def _create(self, name: str, rights: int, kind: int, sharing: int = native.SHARE_ALL) -> Handle:
@@ -206,7 +207,7 @@ class Folder:
         with self._open(name, native.DELETE) as entry:
             if stat.S_ISDIR(status_of(entry).st_mode) != is_folder:
                 code = errno.ENOTDIR if is_folder else errno.EISDIR
-                raise OSError(code, os.strerror(code))
+                raise os_error(code)
             entries.delete(entry)
 
 

@@ -13,6 +13,7 @@ from ctypes import byref, c_void_p, sizeof, wintypes
 from enum import IntEnum
 from typing import Any, Self
 
+from filesystem_mcp.errors import os_error
 from filesystem_mcp.sandbox.windows.reparse import MAX_BUFFER, decode, encode
 
 if sys.platform != "win32":  # a type checker for another system stops here
@@ -73,7 +74,7 @@ class _String(ctypes.Structure):
     def of(cls, text: str) -> _String:
         data = encode(text)
         if len(data) > 0xFFFF:
-            raise OSError(errno.ENAMETOOLONG, os.strerror(errno.ENAMETOOLONG))
+            raise os_error(errno.ENAMETOOLONG)
         return cls(len(data), len(data), data)
 
 
@@ -122,7 +123,7 @@ def check(status: int) -> None:
     if (unsigned := status & 0xFFFFFFFF) == _SHARING_VIOLATION:
         raise OSError(errno.EBUSY, "Another program has this open. Ask the user to close it, then retry")
     if code := _ERRNO_OF_STATUS.get(unsigned):
-        raise OSError(code, os.strerror(code))
+        raise os_error(code)
     raise windows_error(ntdll.RtlNtStatusToDosError(status))
 
 

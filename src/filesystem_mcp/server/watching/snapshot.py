@@ -89,7 +89,7 @@ class Snapshot:
 def _contents(sandbox: Sandbox, trail: Trail, location: Location) -> _Contents:
     try:
         folder = trail.folder(location)
-        inode, names = folder.stat().st_ino, [name for kind in folder.listing() for name in kind]
+        inode, names = folder.stat().st_ino, folder.listing().names
     except OSError:
         return _Contents()
     files, subfolders = 0, set()

@@ -8,12 +8,11 @@ from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import Field, model_validator
 
-from filesystem_mcp.changes.records import Change
 from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.tools.kit.arguments import Arguments
 from filesystem_mcp.tools.kit.call import Call
 from filesystem_mcp.tools.kit.reply import Data, Reply
-from filesystem_mcp.tools.kit.wording import call_text, clipped
+from filesystem_mcp.tools.kit.wording import clipped
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -83,12 +82,3 @@ def refusal(call: Call, paths: Sequence[str], outcomes: Sequence[Any], data: Dat
         held_back = Failure(Code.CANCELLED, "Not applied, because another item failed.")
         data = batch_data(paths, [o if isinstance(o, Failure) else held_back for o in outcomes])
     return Reply(clipped(reasons, call.max_output - 25) + "\nNothing was changed.", data, is_error=True)
-
-
-def receipt(change: Change | None) -> tuple[str, Data]:
-    """Return the last line of a write's text, and the same as data."""
-    if change is None:
-        return "// nothing needed to change", {}
-    if not change.undoable:
-        return "// this change can't be undone", {"undoable": False}
-    return f"// to revert: {call_text('undo', {'id': change.id})}", {"undoId": change.id}

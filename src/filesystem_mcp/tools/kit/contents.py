@@ -12,7 +12,8 @@ from filesystem_mcp.text.line_ends import appended, overwritten
 from filesystem_mcp.text.lines import LineReader
 from filesystem_mcp.text.slicing import count_lines
 from filesystem_mcp.tools.kit.call import Call
-from filesystem_mcp.tools.kit.texts import Written, max_result_size, refuse_document
+from filesystem_mcp.tools.kit.texts import max_result_size, refuse_document
+from filesystem_mcp.tools.kit.written import Written
 
 
 def write_text(call: Call, plan: Plan, location: Location, content: str) -> Written:

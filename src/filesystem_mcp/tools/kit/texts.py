@@ -1,27 +1,19 @@
-"""Changing a text file in a plan, and describing the result."""
+"""Changing a text file in a plan."""
 
 from __future__ import annotations
 
 import hashlib
-import time
-from dataclasses import dataclass
 
 from filesystem_mcp.changes.plan import Plan
 from filesystem_mcp.documents.formats import document_format, has_document_signature
 from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.sandbox.location import Location
-from filesystem_mcp.sandbox.names import escape
 from filesystem_mcp.sandbox.trail import require_file
 from filesystem_mcp.settings.options import MAX_REQUEST_SIZE
 from filesystem_mcp.text.decoding import BOM, UTF8, Decoder, Text
 from filesystem_mcp.text.diffing import Diff
 from filesystem_mcp.text.edits import Edit, apply_edit
 from filesystem_mcp.tools.kit.call import Call
-from filesystem_mcp.tools.kit.files import file_link, file_uri, text_mime_type
-from filesystem_mcp.tools.kit.reply import Data
-from filesystem_mcp.tools.kit.wording import timestamp
-
-DRY_RUN_NOTE = "// dry run: nothing was changed"
 
 
 def refuse_document(location: Location, head: bytes) -> None:
@@ -89,43 +81,3 @@ def check_hash(plan: Plan, location: Location, expected: str | None) -> None:
 
 def with_headers(old: str, new: str, diff: Diff) -> str:
     return f"--- {old}\n+++ {new}\n{diff.hunks}"
-
-
-@dataclass(frozen=True, slots=True)
-class Written:
-    location: Location
-    size: int
-    line_count: int
-    encoding: str = UTF8
-    had_other_names: bool = False
-
-    @classmethod
-    def planned(cls, plan: Plan, location: Location, line_count: int, encoding: str) -> Written:
-        entry = plan.entry(location)
-        is_linked = bool(entry.content and entry.status and entry.status.st_nlink > 1)
-        return cls(location, entry.size, line_count, encoding, is_linked)
-
-    @property
-    def notes(self) -> list[str]:
-        notes = [f"kept as {self.encoding}"] * (self.encoding != UTF8)
-        return notes + ["it was hard-linked: its other names keep the old content"] * self.had_other_names
-
-    @property
-    def remarks(self) -> str:
-        return f" ({'; '.join(self.notes)})" if self.notes else ""
-
-    def as_data(self, call: Call) -> Data:
-        status = call.status_of(self.location)
-        return {
-            "path": escape(self.location.path),
-            "size": self.size,
-            "lineCount": self.line_count,
-            "mimeType": text_mime_type(self.location.name),
-            "kind": "text",
-            "resourceUri": file_uri(self.location),
-            "modified": timestamp(status.st_mtime if status else time.time()),
-            **({"notes": self.notes} if self.notes else {}),
-        }
-
-    def link(self) -> Data:
-        return file_link(self.location, text_mime_type(self.location.name), self.size)

@@ -11,14 +11,16 @@ from filesystem_mcp.sandbox.names import escape
 from filesystem_mcp.sandbox.spelling import names_folder
 from filesystem_mcp.sandbox.trail import require_file
 from filesystem_mcp.tools.kit.arguments import Arguments
-from filesystem_mcp.tools.kit.batches import attempt_each, receipt, values_of
+from filesystem_mcp.tools.kit.batches import attempt_each, values_of
 from filesystem_mcp.tools.kit.call import Call
 from filesystem_mcp.tools.kit.contents import append_text, write_text
 from filesystem_mcp.tools.kit.files import created_at
+from filesystem_mcp.tools.kit.receipts import carry_out
 from filesystem_mcp.tools.kit.reply import Data, Reply, present
-from filesystem_mcp.tools.kit.texts import Written, check_hash
+from filesystem_mcp.tools.kit.texts import check_hash
 from filesystem_mcp.tools.kit.tool import Tool
 from filesystem_mcp.tools.kit.wording import compact, timestamp
+from filesystem_mcp.tools.kit.written import Written
 
 _WAY_ON = "If the user wants it replaced, call again with overwrite: true in its entry."
 
@@ -63,12 +65,12 @@ def run(call: Call, arguments: CreateArguments) -> Reply:
                 if isinstance(outcome, Failure)
             ]
             return _reply(call, {"files": [], "failures": failures, "note": "Nothing was changed."}, [])
-        _, undo = receipt(call.commit(plan))
+        receipt = carry_out(call, plan)
         made = [item for item in done if item]
         data = {
             "files": [_describe(call, item) for item in made],
             **present(skipped=[path for path, item in zip(paths, done, strict=True) if not item]),
-            **undo,
+            **receipt.data,
         }
     return _reply(call, data, [item.file.link() for item in made if item.file])
 

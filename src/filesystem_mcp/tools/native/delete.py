@@ -7,13 +7,13 @@ from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.names import escape
 from filesystem_mcp.tools.kit.arguments import Arguments
-from filesystem_mcp.tools.kit.batches import attempt_each, batch_data, receipt, refusal, values_of
+from filesystem_mcp.tools.kit.batches import attempt_each, batch_data, refusal, values_of
 from filesystem_mcp.tools.kit.call import Call
+from filesystem_mcp.tools.kit.receipts import MAX_LISTED, carry_out
 from filesystem_mcp.tools.kit.reply import Reply
 from filesystem_mcp.tools.kit.tool import Tool
-from filesystem_mcp.tools.kit.wording import clipped, first_of
+from filesystem_mcp.tools.kit.wording import first_of
 
-_MAX_LISTED = 20
 _WAY_ON = "Ask the user, and if they agree call again with confirm: true."
 
 
@@ -31,12 +31,11 @@ def run(call: Call, arguments: DeleteArguments) -> Reply:
         done = values_of(outcomes)
         if done is None:
             return refusal(call, paths, outcomes)
-        last_line, undo = receipt(call.commit(plan))
-    rows = first_of([f"{outcome}: {call.show(location)}" for location, outcome in done], _MAX_LISTED)
+        receipt = carry_out(call, plan)
+    rows = first_of([f"{outcome}: {call.show(location)}" for location, outcome in done], MAX_LISTED)
     values = [{"deleted": outcome != "skipped"} for _, outcome in done]
-    text = clipped("\n".join(rows), call.max_output - len(last_line) - 1)
     data = batch_data([escape(location.path) for location, _ in done], values)
-    return Reply(f"{text}\n{last_line}", data | undo)
+    return receipt.reply(call, rows, data)
 
 
 def _plan(call: Call, plan: Plan, arguments: DeleteArguments, path: str) -> tuple[Location, str]:

@@ -10,12 +10,14 @@ from filesystem_mcp.text.diffing import Diff, diff_texts
 from filesystem_mcp.text.edits import Edit
 from filesystem_mcp.text.slicing import count_lines
 from filesystem_mcp.tools.kit.arguments import Arguments
-from filesystem_mcp.tools.kit.batches import attempt_each, batch_data, receipt, refusal, values_of
+from filesystem_mcp.tools.kit.batches import attempt_each, batch_data, refusal, values_of
 from filesystem_mcp.tools.kit.call import Call
+from filesystem_mcp.tools.kit.receipts import carry_out
 from filesystem_mcp.tools.kit.reply import Data, Reply, present
-from filesystem_mcp.tools.kit.texts import DRY_RUN_NOTE, Written, check_hash, edited, load_text, with_headers
+from filesystem_mcp.tools.kit.texts import check_hash, edited, load_text, with_headers
 from filesystem_mcp.tools.kit.tool import Tool
 from filesystem_mcp.tools.kit.wording import clipped
+from filesystem_mcp.tools.kit.written import Written
 
 _SHORT_DIFF = 2000
 
@@ -48,7 +50,9 @@ class EditArguments(Arguments):
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
-        if (self.path or self.edits or self.expected_hash) if self.files else not (self.path and self.edits):
+        is_single = self.path and self.edits and not self.files
+        is_several = self.files and not (self.path or self.edits or self.expected_hash)
+        if not (is_single or is_several):
             raise ValueError("Give either path and edits, or files.")
         return self
 
@@ -80,15 +84,11 @@ def run(call: Call, arguments: EditArguments) -> Reply:
         done = values_of(outcomes)
         if done is None:
             return refusal(call, paths, outcomes)
-        last_line, undo = (DRY_RUN_NOTE, {}) if dry_run else receipt(call.commit(plan))
+        receipt = carry_out(call, plan, dry_run=dry_run)
         room = (call.max_output if dry_run else min(_SHORT_DIFF, call.max_output)) // len(done)
         values = [_value(call, item, room, dry_run=dry_run) for item in done]
-    text = clipped(
-        "\n".join(_report(call, item, room) for item in done), call.max_output - len(last_line) - 1
-    )
-    return Reply(
-        f"{text}\n{last_line}", batch_data(paths, values) | undo, [item.file.link() for item in done]
-    )
+    rows = [_report(call, item, room) for item in done]
+    return receipt.reply(call, rows, batch_data(paths, values), [item.file.link() for item in done])
 
 
 def _plan(call: Call, plan: Plan, file: FileEdits, arguments: EditArguments) -> _Edited:

@@ -18,13 +18,13 @@ from filesystem_mcp.search.patterns import Glob
 from filesystem_mcp.search.skipped import Reason
 from filesystem_mcp.search.walk import Filters, Visit, Walker
 from filesystem_mcp.tools.kit.arguments import Arguments
-from filesystem_mcp.tools.kit.batches import attempt_each, receipt, refusal, values_of
+from filesystem_mcp.tools.kit.batches import attempt_each, refusal, values_of
 from filesystem_mcp.tools.kit.call import Call
+from filesystem_mcp.tools.kit.receipts import MAX_LISTED, carry_out
 from filesystem_mcp.tools.kit.reply import Reply, present
 from filesystem_mcp.tools.kit.tool import Tool
-from filesystem_mcp.tools.kit.wording import clipped, first_of
+from filesystem_mcp.tools.kit.wording import first_of
 
-_MAX_LISTED = 20
 _WAY_ON = "If the user wants it replaced, call again with overwrite: true."
 _FOLDER_AND_GLOB = re.compile(r"((?:[^*?\[{]*[/\\])?)([^/]*[*?\[{].*)", re.DOTALL)
 
@@ -191,22 +191,16 @@ def run(call: Call, arguments: MoveArguments) -> Reply:
                 if isinstance(outcome, Failure)
             ]
             return refusal(call, [], outcomes, {"moves": [], "failures": failures})
-        last_line, undo = receipt(call.commit(plan))
+        receipt = carry_out(call, plan)
 
     everything = [item for group in groups for item in group]
     done, skipped = [i for i in everything if not i.is_skipped], [i for i in everything if i.is_skipped]
     verb, left_out = "copy" if arguments.is_copy else "move", sum(item.left_out for item in done)
-    rows = first_of(
-        [f"{verb}: {call.show(i.source)} → {call.show(i.destination)}" for i in done], _MAX_LISTED
-    )
-    rows += first_of([f"skipped: {call.show(item.source)}" for item in skipped], _MAX_LISTED)
+    rows = first_of([f"{verb}: {call.show(i.source)} → {call.show(i.destination)}" for i in done], MAX_LISTED)
+    rows += first_of([f"skipped: {call.show(item.source)}" for item in skipped], MAX_LISTED)
     if left_out:
         rows.append(f"// left out: {left_out} denied, write-protected or special entries")
-    text = clipped("\n".join(rows + mover.walker.skipped.notes()), call.max_output - len(last_line) - 1)
-    data = {
-        "moves": [{"from": escape(i.source.path), "to": escape(i.destination.path)} for i in done],
-        **undo,
-    }
+    data = {"moves": [{"from": escape(i.source.path), "to": escape(i.destination.path)} for i in done]}
     kept = [
         move.destination + escape(item.source.name) * names_folder(move.destination)
         for move, group in zip(moves, groups, strict=True)
@@ -214,7 +208,7 @@ def run(call: Call, arguments: MoveArguments) -> Reply:
         if item.is_skipped
     ]
     data |= present(skipped=kept, leftOut=left_out or None)
-    return Reply(f"{text}\n{last_line}", data)
+    return receipt.reply(call, rows + mover.walker.skipped.notes(), data)
 
 
 TOOL = Tool(

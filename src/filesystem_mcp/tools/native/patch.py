@@ -14,12 +14,14 @@ from filesystem_mcp.text.hunks import patched
 from filesystem_mcp.text.patches import FilePatch, parse_patch
 from filesystem_mcp.text.slicing import count_lines
 from filesystem_mcp.tools.kit.arguments import Arguments
-from filesystem_mcp.tools.kit.batches import attempt_each, batch_data, receipt, refusal, values_of
+from filesystem_mcp.tools.kit.batches import attempt_each, batch_data, refusal, values_of
 from filesystem_mcp.tools.kit.call import Call
+from filesystem_mcp.tools.kit.receipts import carry_out
 from filesystem_mcp.tools.kit.reply import Data, Reply
-from filesystem_mcp.tools.kit.texts import DRY_RUN_NOTE, Written, editable
+from filesystem_mcp.tools.kit.texts import editable
 from filesystem_mcp.tools.kit.tool import Tool
 from filesystem_mcp.tools.kit.wording import clipped
+from filesystem_mcp.tools.kit.written import Written
 from filesystem_mcp.tools.native.patch_targets import Target, in_safe_order, targets_of
 
 _LINK_MODE = 0o120000
@@ -54,14 +56,14 @@ def run(call: Call, arguments: PatchArguments) -> Reply:
         done = values_of(outcomes)
         if done is None:
             return refusal(call, paths, outcomes)
-        last_line, undo = (DRY_RUN_NOTE, {}) if arguments.dry_run else receipt(call.commit(plan))
+        receipt = carry_out(call, plan, dry_run=arguments.dry_run)
         values = [_value(call, item) for item in done]
-    data = (values[0] if len(values) == 1 else {}) | batch_data(paths, values) | undo
+    data = (values[0] if len(values) == 1 else {}) | batch_data(paths, values)
     data |= {name: sum(value[name] for value in values) for name in ("linesAdded", "linesRemoved")}
     if arguments.dry_run:
         data["diff"] = clipped(arguments.diff, call.max_output)
-    text = clipped("\n".join(_report(call, item) for item in done), call.max_output - len(last_line) - 1)
-    return Reply(f"{text}\n{last_line}", data, [item.file.link() for item in done if item.file])
+    rows = [_report(call, item) for item in done]
+    return receipt.reply(call, rows, data, [item.file.link() for item in done if item.file])
 
 
 def _plan(call: Call, plan: Plan, target: Target) -> _Patched:
@@ -87,7 +89,7 @@ def _plan(call: Call, plan: Plan, target: Target) -> _Patched:
 
     old, new = _contents(call, plan, patch, location)
     if patch.action == "delete":
-        if new != old.encode("") and new:
+        if new not in (b"", old.encode("")):  # a BOM is no line
             raise Failure(
                 Code.INVALID_INPUT, "The diff deletes this file, but the file has lines that it doesn't."
             )

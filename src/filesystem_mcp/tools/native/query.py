@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field
 
 from filesystem_mcp.errors import Code, Failure
+from filesystem_mcp.text.slicing import shortened
 from filesystem_mcp.tools.kit.batches import OneOrMorePaths
 from filesystem_mcp.tools.kit.call import Call
 from filesystem_mcp.tools.kit.paging import Cursor, Pager
@@ -91,13 +92,9 @@ def _overview(pager: Pager, tables: Sequence[Table], max_output: int) -> Reply:
 
 def _describe(table: Table) -> str:
     columns = _row([f"{name} ({kind})" for name, kind in table.columns])
-    sample = [_row([cell and _shortened(cell) for cell in cells]) for cells in table.sample]
+    sample = [_row([cell and shortened(cell, _MAX_SAMPLE_CELL) for cell in cells]) for cells in table.sample]
     heading = f"table {table.name} ({table.source}): {counted(table.row_count, 'row')}"
     return "\n".join([heading, columns, *sample, *(f"// {note}" for note in table.notes)])
-
-
-def _shortened(cell: str) -> str:
-    return cell if len(cell) <= _MAX_SAMPLE_CELL else cell[:_MAX_SAMPLE_CELL] + "…"
 
 
 def _row(cells: Sequence[str | None]) -> str:

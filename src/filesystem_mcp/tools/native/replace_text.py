@@ -21,20 +21,15 @@ from filesystem_mcp.text.lines import LineReader
 from filesystem_mcp.text.literals import required_by
 from filesystem_mcp.text.matching import Query
 from filesystem_mcp.text.replacing import Replacer
-from filesystem_mcp.tools.kit.batches import batch_data, receipt, refusal
+from filesystem_mcp.tools.kit.batches import batch_data, refusal
 from filesystem_mcp.tools.kit.call import Call
+from filesystem_mcp.tools.kit.receipts import carry_out
 from filesystem_mcp.tools.kit.reply import Data, Reply, present
 from filesystem_mcp.tools.kit.scope import Scope, SearchPattern, literal_notes, relative_path
-from filesystem_mcp.tools.kit.texts import (
-    DRY_RUN_NOTE,
-    Written,
-    check_faithful,
-    load_text,
-    max_result_size,
-    with_headers,
-)
+from filesystem_mcp.tools.kit.texts import check_faithful, load_text, max_result_size, with_headers
 from filesystem_mcp.tools.kit.tool import Tool
 from filesystem_mcp.tools.kit.wording import clipped, counted, first_of
+from filesystem_mcp.tools.kit.written import Written
 
 _MAX_LISTED = 100
 _MAX_FAILURES = 20
@@ -215,7 +210,7 @@ def run(call: Call, arguments: ReplaceArguments) -> Reply:
             reply.data |= {"totalMatches": 0, "filesScanned": tally.scanned}
             return reply
         _check_caps(arguments, tally)
-        last_line, undo = (DRY_RUN_NOTE, {}) if arguments.dry_run else receipt(call.commit(plan))
+        receipt = carry_out(call, plan, dry_run=arguments.dry_run)
 
     listed, skipped = tally.changed[:_MAX_LISTED], replacement.walker.skipped
     diff = clipped(tally.diff, min(_MAX_DIFF, call.max_output // 2))
@@ -223,7 +218,7 @@ def run(call: Call, arguments: ReplaceArguments) -> Reply:
         [relative_path(call, starts, f.location) for f, _ in listed], [{"matches": n} for _, n in listed]
     )
     data["summary"] |= {"total": len(tally.changed), "succeeded": len(tally.changed)}
-    data |= {"totalMatches": tally.matches, "filesScanned": tally.scanned} | skipped.as_data() | undo
+    data |= {"totalMatches": tally.matches, "filesScanned": tally.scanned} | skipped.as_data()
     data |= present(
         otherCaseMatches=tally.other_case or None,
         resultsTruncated=len(listed) < len(tally.changed) or None,
@@ -232,10 +227,9 @@ def run(call: Call, arguments: ReplaceArguments) -> Reply:
     )
     rows = [f"{call.show(file.location)}: {matches}{file.remarks}" for file, matches in tally.changed]
     heading = f"replace_text: {counted(tally.matches, 'match', 'matches')} in {counted(len(rows), 'file')}"
-    body = "\n".join(filter(None, (heading, *first_of(rows, _MAX_LISTED), diff.removesuffix("\n"))))
-    footer = "\n".join([*_surprises(arguments, tally), *skipped.notes(), last_line])
+    rows = list(filter(None, (heading, *first_of(rows, _MAX_LISTED), diff.removesuffix("\n"))))
     links = [file.link() for file, _ in listed[:1]]
-    return Reply(f"{clipped(body, call.max_output - len(footer) - 1)}\n{footer}", data, links)
+    return receipt.reply(call, rows, data, links, notes=_surprises(arguments, tally) + skipped.notes())
 
 
 def _surprises(arguments: ReplaceArguments, tally: _Tally) -> list[str]:

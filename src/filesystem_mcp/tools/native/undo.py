@@ -9,14 +9,12 @@ from filesystem_mcp.changes.undo import places_of, plan_reversal
 from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.tools.kit.arguments import Arguments
-from filesystem_mcp.tools.kit.batches import receipt
 from filesystem_mcp.tools.kit.call import Call
+from filesystem_mcp.tools.kit.receipts import MAX_LISTED, carry_out
 from filesystem_mcp.tools.kit.reply import Reply, present
-from filesystem_mcp.tools.kit.texts import DRY_RUN_NOTE
 from filesystem_mcp.tools.kit.tool import Tool
 from filesystem_mcp.tools.kit.wording import clipped, first_of, timestamp
 
-_MAX_LISTED = 20
 _REVERSALS = {"made": "remove if empty", "added": "remove", "replaced": "restore", "removed": "bring back"}
 
 
@@ -43,14 +41,9 @@ def run(call: Call, arguments: UndoArguments) -> Reply:
         _chosen(call, history, change.id)  # another server may have undone it during the wait
         plan_reversal(plan, change, history.place_of(change.id))
         _chosen(call, history, change.id)  # or dropped it, in part, while it was being read
-        last_line, undo = (
-            (DRY_RUN_NOTE, {}) if arguments.dry_run else receipt(call.commit(plan, undoes=change.id))
-        )
-    rows = first_of([_reversal(call, effect) for effect in reversed(change.effects)], _MAX_LISTED)
-    text = "\n".join([f"undo: {change.tool} {change.id}", *rows])
-    return Reply(
-        f"{clipped(text, call.max_output - len(last_line) - 1)}\n{last_line}", {"undone": change.id, **undo}
-    )
+        receipt = carry_out(call, plan, dry_run=arguments.dry_run, undoes=change.id)
+    rows = first_of([_reversal(call, effect) for effect in reversed(change.effects)], MAX_LISTED)
+    return receipt.reply(call, [f"undo: {change.tool} {change.id}", *rows], {"undone": change.id})
 
 
 def _chosen(call: Call, history: History, change_id: str | None) -> Change:
@@ -89,7 +82,7 @@ def _recent(call: Call, history: History) -> Reply:
         for change_id, _, is_undone in history.newest_first()
         if (change := history.get(change_id)) and _is_in_reach(call, change)
     )
-    for change, is_undone in islice(visible, _MAX_LISTED):
+    for change, is_undone in islice(visible, MAX_LISTED):
         paths = first_of([call.show(Location.of(effect.path)) for effect in change.effects], 3)
         state = " (undone)" if is_undone else "" if change.undoable else " (too large to undo)"
         tool = f"undo of {change.undoes}" if change.undoes else change.tool

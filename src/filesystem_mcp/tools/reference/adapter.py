@@ -60,8 +60,13 @@ def text_reply(text: str, notes: Sequence[str] = ()) -> Reply:
 
 def check_size(call: Call, size: int, advice: str) -> None:
     """These formats can't say that they were cut, so a result is whole or an error."""
-    if size > (limit := call.settings.max_file_size):
-        raise Failure(Code.TOO_LARGE, f"The result is over the --max-file-size of {limit:,} bytes.", advice)
+    if size > call.settings.max_file_size:
+        raise too_large(call, advice)
+
+
+def too_large(call: Call, advice: str) -> Failure:
+    limit = call.settings.max_file_size
+    return Failure(Code.TOO_LARGE, f"The result is over the --max-file-size of {limit:,} bytes.", advice)
 
 
 def spelt(path: str) -> str:

@@ -22,10 +22,6 @@ _ERRNO_OF_CODE = {
 }
 
 
-def os_error(number: int) -> OSError:
-    return OSError(number, os.strerror(number))
-
-
 @contextmanager
 def operation(name: str, *locations: Location) -> Iterator[None]:
     """Say what was being done, as Node does at the end of an OS error: `open '/a/b'`."""

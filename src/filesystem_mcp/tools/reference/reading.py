@@ -17,7 +17,7 @@ from filesystem_mcp.text.slicing import take_lines
 from filesystem_mcp.tools.kit.arguments import Arguments
 from filesystem_mcp.tools.kit.call import Call
 from filesystem_mcp.tools.kit.reply import Reply
-from filesystem_mcp.tools.reference.adapter import OnePath, adapter, check_size, locate, text_reply
+from filesystem_mcp.tools.reference.adapter import OnePath, adapter, check_size, locate, text_reply, too_large
 from filesystem_mcp.tools.reference.failures import error_text, operation
 
 _SEPARATOR = "\n---\n"
@@ -104,7 +104,8 @@ def _tail(call: Call, file: File, count: int) -> Text:
         return Text("\n".join(block.lines), block.encoding)
     first = max(reader.count() - count + 1, 1)
     taken = take_lines(reader.blocks(first), first, None, budget=limit)
-    check_size(call, limit + taken.more, _FEWER_LINES)
+    if taken.more:
+        raise too_large(call, _FEWER_LINES)
     return Text("\n".join(taken.lines), taken.encoding, has_bom and first == 1)
 
 

@@ -133,7 +133,7 @@ def search_files(call: Call, arguments: SearchArguments) -> Reply:
     walk = _Walk(call, arguments, pattern.widest)
     found, near, size = list[str](), list[str](), 0
     for visit, listing in walk.folders():
-        prefix, names = visit.prefix, listing.folders + listing.files + listing.others
+        prefix, names = visit.prefix, listing.names
         if not names:
             continue
         hits = pattern.select(prefix, names)

@@ -10,7 +10,7 @@ from typing import Annotated
 from pydantic import Field
 
 from filesystem_mcp.changes.plan import Plan
-from filesystem_mcp.errors import Code, Failure
+from filesystem_mcp.errors import Code, Failure, os_error
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.names import escape
 from filesystem_mcp.text.decoding import Text
@@ -21,9 +21,10 @@ from filesystem_mcp.tools.kit.arguments import Arguments
 from filesystem_mcp.tools.kit.call import Call
 from filesystem_mcp.tools.kit.contents import write_text
 from filesystem_mcp.tools.kit.reply import Reply
-from filesystem_mcp.tools.kit.texts import Written, edited, load_text
+from filesystem_mcp.tools.kit.texts import edited, load_text
+from filesystem_mcp.tools.kit.written import Written
 from filesystem_mcp.tools.reference.adapter import OnePath, adapter, locate, spelt, text_reply
-from filesystem_mcp.tools.reference.failures import operation, os_error
+from filesystem_mcp.tools.reference.failures import operation
 from filesystem_mcp.tools.reference.reading import shown
 
 _CONTEXT_LINES = 4
