@@ -62,9 +62,8 @@ def test_a_photo_taken_sideways_is_turned_upright(kind):
     exif[0x0112] = 6
     data = saved(sideways, kind, exif=exif.tobytes())
     image, picture = fit(data)
-    assert (
-        DocumentReader().image_size(data, Job()) == (image.original_width, image.original_height) == (40, 80)
-    )
+    assert (image.original_width, image.original_height) == (40, 80)
+    assert DocumentReader().image_facts(data, Job()) == {"width": 40, "height": 80}
     assert picture.convert("L").getpixel((20, 10)) > 200 > picture.convert("L").getpixel((20, 70))
     assert 0x0112 not in picture.getexif()
 
@@ -79,7 +78,7 @@ def test_refusals_give_the_true_reason():
     header = b"IHDR" + struct.pack(">II", 17000, 17000) + png[24:29]
     bomb = png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:]
     assert refusal(fit, bomb).startswith("TOO_LARGE")
-    assert DocumentReader().image_size(bomb, Job()) == (17000, 17000)
+    assert DocumentReader().image_facts(bomb, Job()) == {"width": 17000, "height": 17000}
     assert "damaged" in refusal(fit, png[:2000])
     assert "HEIC" in refusal(fit, b"\0\0\0\x18ftypheic\0\0\0\0mif1heic")
     assert "not an image" in refusal(fit, b"<html>")

@@ -1,7 +1,9 @@
 """A call that goes wrong in a way that models often do is told the way on."""
 
 import pytest
+from PIL import Image
 
+from tests.documents.samples import saved
 from tests.support.files import make
 
 
@@ -68,3 +70,59 @@ def test_a_replacement_never_spreads_over_several_roots(start, root):
     assert "code, letters" in refused.text
     server.ok("replace_text", searchPattern="old", replacement="new", path="code")
     assert [(root / name / "a").read_text() for name in ("code", "letters")] == ["new", "old"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "advice"),
+    [
+        ("search_text", {"searchPattern": "one|two"}, "isRegex: true"),
+        ("search_text", {"searchPattern": "one", "pattern": "py"}, "use **/name/**"),
+        ("search_text", {"searchPattern": "one", "pattern": "views/*.py"}, "starts with **/"),
+        ("search_text", {"searchPattern": "one", "pattern": "*.bin"}, "treat it as text)"),
+        ("search_text", {"searchPattern": "two", "pattern": "*.py"}, "No matches."),
+        ("find_files", {"pattern": "view"}, "folders that fit: app/views/"),
+        ("find_files", {"pattern": "views/*.py"}, "starts with **/"),
+        ("find_files", {"pattern": "*.py,*.pyi"}, "*.{c,h}; for a folder's files use **/name/**"),
+        ("find_files", {"pattern": "*.rs"}, "No matches."),
+    ],
+)
+def test_a_search_that_finds_nothing_ends_with_the_likely_reason(server, root, tool, arguments, advice):
+    make(root, {"app/views/a.py": "one\n", "a.bin": b"\0"})
+    assert server.ok(tool, **arguments).text.endswith(advice)
+
+
+@pytest.mark.parametrize("output", ["lines", "files", "counts"])
+def test_a_search_names_the_encodings_that_it_went_by(server, root, output):
+    make(root, {encoding: "café\n".encode(encoding) for encoding in ("cp1252", "utf-8")})
+    make(root, {"wide": "\ufeffcafé\n".encode("utf-16-be")})
+    result = server.ok("search_text", searchPattern="caf", output=output)
+    assert result.text.endswith("// encoding: cp1252 is cp1252, wide is utf-16-be")
+
+
+def test_text_is_found_however_its_accents_are_stored(server, root):
+    make(root, {"a": "Zürich\n", "b": "Zu\u0308rich\n", "c": "Zurich\n"})
+    assert server.ok("search_text", searchPattern="zürich", output="files").lines == ["a", "b"]
+    assert "2 matches" in server.ok("replace_text", searchPattern="Zürich", replacement="Bern").text
+    assert (root / "b").read_bytes() == b"Bern\n"
+
+
+def test_a_screenshot_is_found_by_its_name_as_typed(server, root):
+    make(root, {"at 9.41\u202fAM.png": ""})
+    assert server.ok("find_files", pattern="9.41 AM").lines == ["at 9.41\u202fAM.png"]
+
+
+def test_line_numbers_copied_into_an_edit_are_pointed_out(server, root):
+    make(root, {"a": "one\ntwo\n"})
+    quoted = server.ok("read", path="a", lineNumbers=True).text
+    server.fails("line number", "edit", path="a", edits=[{"oldText": quoted, "newText": ""}])
+
+
+@pytest.mark.parametrize(
+    ("noted", "taken"), [("2025:07:14 10:00:59", "2025-07-14T10:00:59"), ("0000:00:00 00:00:00", None)]
+)
+def test_stat_says_when_a_photo_was_taken(server, root, noted, taken):
+    exif = Image.Exif()
+    exif.get_ifd(0x8769)[0x9003] = noted
+    make(root, {"a.jpg": saved(Image.new("L", (8, 4)), "jpeg", exif=exif)})
+    facts = server.ok("stat", path="a.jpg").value
+    assert (facts["width"], facts.get("taken")) == (8, taken)

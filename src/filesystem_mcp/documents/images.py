@@ -6,13 +6,15 @@ import io
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from filesystem_mcp.errors import Code, Failure
 
 if TYPE_CHECKING:
+    from PIL.Image import Exif
     from PIL.Image import Image as Picture
 
 MAX_EDGE = 1568
@@ -22,6 +24,7 @@ MAX_PIXELS = 250_000_000
 _SENDABLE = ("png", "jpeg", "gif", "webp")
 _LOSSY = ("jpeg", "webp", "avif")
 _ORIENTATION_TAG = 0x0112
+_EXIF_FOLDER, _TAKEN_TAG = 0x8769, 0x9003
 _MIRRORED_OR_TURNED = range(2, 9)
 _ON_ITS_SIDE = range(5, 9)
 
@@ -57,9 +60,15 @@ def image_format(head: bytes) -> str | None:
     return match.lastgroup if match else None
 
 
-def upright_size(data: bytes) -> tuple[int, int]:
+def facts(data: bytes) -> dict[str, int | str]:
+    """Return the size once upright and, if the camera noted it, the time by its own clock."""
     with _opened(data, max_pixels=None) as (picture, _):
-        return _upright_size(picture)
+        width, height = _upright_size(picture)
+        found: dict[str, int | str] = {"width": width, "height": height}
+        with suppress(KeyError, TypeError, ValueError):  # an unset clock is written as blanks or zeros
+            taken = _exif(picture).get_ifd(_EXIF_FOLDER)[_TAKEN_TAG]
+            found["taken"] = datetime.strptime(taken[:19], "%Y:%m:%d %H:%M:%S").isoformat()
+        return found
 
 
 def fit(data: bytes) -> Image:
@@ -111,11 +120,15 @@ def _opened(data: bytes, max_pixels: int | None) -> Iterator[tuple[Picture, str]
         ) from None
 
 
-def _orientation(picture: Picture) -> object:
+def _exif(picture: Picture) -> Exif:
     import PIL.Image
 
     # The base method reads only the header. PNG's own would decode every pixel first.
-    return PIL.Image.Image.getexif(picture).get(_ORIENTATION_TAG)
+    return PIL.Image.Image.getexif(picture)
+
+
+def _orientation(picture: Picture) -> object:
+    return _exif(picture).get(_ORIENTATION_TAG)
 
 
 def _upright_size(picture: Picture) -> tuple[int, int]:

@@ -48,8 +48,8 @@ class DocumentReader:
     def image(self, data: bytes, job: Job) -> images.Image:
         return run_parser(job, len(data), images.fit, data)
 
-    def image_size(self, data: bytes, job: Job) -> tuple[int, int]:
-        return run_parser(job, len(data), images.upright_size, data)
+    def image_facts(self, data: bytes, job: Job) -> dict[str, int | str]:
+        return run_parser(job, len(data), images.facts, data)
 
 
 def _parse(name: str, size: int, load: Callable[[], bytes], job: Job) -> _Outcome:

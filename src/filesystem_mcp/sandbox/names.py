@@ -51,9 +51,13 @@ def plain_spaces(name: str) -> str:
     return name if name.isascii() else _SPACES.sub(" ", name)
 
 
+def plain_form(name: str) -> str:
+    return plain_spaces(unicodedata.normalize("NFC", name))
+
+
 def appearance(name: str) -> str:
     """Return a key that is equal for names that a reader can't tell apart."""
-    return plain_spaces(unicodedata.normalize("NFC", unescape(name)))
+    return plain_form(unescape(name))
 
 
 def fold(path: str) -> str:

@@ -83,11 +83,13 @@ class Search:
                 seeker = Seeker(io.BytesIO(document.text.encode()), Decoder(forced=UTF8), job, None)
             else:
                 seeker = Seeker(file, self._request.decoder, job, None, stamp_of(file.status))
-            finder = self._utf8_finder if document or seeker.reader.wide_encoding else self._finder
+            wide = seeker.reader.wide_encoding
+            finder = self._utf8_finder if document or wide else self._finder
             self._files_read += 1
             for hit in finder.hits(seeker.blocks(max(line - self._request.context, 1)), line):
                 if isinstance(hit, Hit):
-                    yield Found(location, position, hit, document.where(hit.line) if document else "")
+                    where = document.where(hit.line) if document else ""
+                    yield Found(location, position, hit._replace(encoding=wide) if wide else hit, where)
                 else:
                     job.advance()
                     yield Reached(position, hit)

@@ -44,6 +44,7 @@ class Hit(NamedTuple):
     content: str = ""
     before: tuple[str, ...] = ()
     after: tuple[str, ...] = ()
+    encoding: str = UTF8
 
 
 class HitFinder:
@@ -72,13 +73,13 @@ class HitFinder:
             ):
                 reached, count = line + 1, count + 1
                 if self.request.output == "files":
-                    yield Hit(line)
+                    yield Hit(line, encoding=block.encoding)
                     return
                 if self.request.output == "lines":
                     indent = columns_before if line == block.first_line else 0
-                    yield from context.add(self._describe(line, data, offset, indent))
+                    yield from context.add(self._describe(line, data, offset, indent, block.encoding))
             if count and self.request.output == "counts":
-                yield Hit(max(block.first_line, from_line), count)
+                yield Hit(max(block.first_line, from_line), count, encoding=block.encoding)
             yield from context.settled()
             so_far = unfinished + block.text if block.cut else ""
             unfinished = so_far[-_OVERLAP:]
@@ -127,10 +128,11 @@ class HitFinder:
                 return match
         return None
 
-    def _describe(self, line: int, data: bytes, offset: int, columns_before: int) -> Hit:
+    def _describe(self, line: int, data: bytes, offset: int, columns_before: int, encoding: str) -> Hit:
         count = sum(1 for _ in islice(self._matcher.matches(data, offset), _MAX_COUNT_IN_LINE))
         column = offset if data.isascii() else len(data[:offset].decode(errors="replace"))
-        return Hit(line, count, columns_before + column, _clip(data.decode(errors="replace"), column))
+        content = _clip(data.decode(errors="replace"), column)
+        return Hit(line, count, columns_before + column, content, encoding=encoding)
 
 
 class _Context:

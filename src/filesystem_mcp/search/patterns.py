@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import partial
 
 from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.globs import PatternSet, expand_braces, translate
-from filesystem_mcp.sandbox.names import unescape
+from filesystem_mcp.sandbox.names import appearance, plain_form
 
-_composed = partial(unicodedata.normalize, "NFC")
 _NEGATED_GROUP = re.compile(r"!(\([^()]*\))")
 _WILDCARD = re.compile(r"[*?\[{]|[@+!]\(")
 
@@ -31,14 +28,14 @@ class Glob:
         self._dot_names: list[str] = []
         self._is_anchored = True
         for glob in globs:
-            spelt = _composed(unescape(glob).replace(os.sep, "/"))
+            spelt = appearance(glob).replace(os.sep, "/")
             flags = "" if exact or spelt != spelt.lower() else "(?i)"
             # Braces that expand may also be meant as spelt, as in "{{name}}/{a,b}.txt".
             for alternative in dict.fromkeys([*expand_braces(spelt), spelt]):
                 self._add(alternative, flags)
-        self._patterns = PatternSet(self._regexes, _composed)
-        self._lead_patterns = PatternSet(self._leads, _composed) if self._is_anchored else None
-        self._dot_patterns = PatternSet(self._dot_names, _composed) if self._dot_names else None
+        self._patterns = PatternSet(self._regexes, plain_form)
+        self._lead_patterns = PatternSet(self._leads, plain_form) if self._is_anchored else None
+        self._dot_patterns = PatternSet(self._dot_names, plain_form) if self._dot_names else None
 
     def _add(self, glob: str, flags: str) -> None:
         anchored = self._exact or "/" in glob.rstrip("/")
@@ -51,7 +48,7 @@ class Glob:
             return flags + translate(positive, anchored=anchored, extended=True)
 
         if _NEGATED_GROUP.search(glob):  # RE2 has no lookahead: "!(a)" is "*", unless "@(a)" matches too
-            self._vetoes[len(self._regexes)] = PatternSet([regex(names, negation=r"@\1")], _composed)
+            self._vetoes[len(self._regexes)] = PatternSet([regex(names, negation=r"@\1")], plain_form)
         self._regexes.append(regex(names))
         self._dot_names += [regex([name], anchored=False) for name in names if name.startswith(".")]
         self._is_anchored &= anchored and names[0] != "**"

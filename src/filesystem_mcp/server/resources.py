@@ -52,7 +52,9 @@ class Resources:
     async def on_list(self, context: Context, _: object) -> Any:
         self.on_listed(context)
         self._recent.expire()
-        resources = [{"uri": GUIDE_URI, "name": "instructions", "title": "Guide", "mimeType": _MARKDOWN}]
+        resources = [
+            {"uri": GUIDE_URI, "name": "filesystem-mcp-instructions", "title": "Guide", "mimeType": _MARKDOWN}
+        ]
         resources += [
             {"uri": uri, "name": f"all results of {tool}", "mimeType": _JSON}
             for uri in list(self._recent)
@@ -61,10 +63,14 @@ class Resources:
         return {"resources": resources, "resultType": "complete"}
 
     async def on_list_templates(self, *_: object) -> Any:
-        file = {"uriTemplate": FILE_TEMPLATE, "name": "file", "description": "A file in an allowed folder"}
+        file = {
+            "uriTemplate": FILE_TEMPLATE,
+            "name": "filesystem-mcp-file",
+            "description": "A file in an allowed folder",
+        }
         result = {
             "uriTemplate": RESULT_URI_PREFIX + "{id}",
-            "name": "result",
+            "name": "filesystem-mcp-result",
             "description": "All results of a paged call, which gives this URI",
             "mimeType": _JSON,
         }

@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -14,6 +15,7 @@ from filesystem_mcp.text.misses import describe_miss, listed, occurrences
 
 _MAX_COUNTED = 1000
 _MAX_LISTED = 5
+_LINE_NUMBER = re.compile(r"^\d+: ", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,12 +50,21 @@ def apply_edit(
         done = end
         _check_size(result.tell() + len(content) - done, max_size)
     if not done:
-        raise Failure(
-            Code.INVALID_INPUT,
-            f"oldText was not found. {describe_miss(content, edit.old)}",
-            "Copy oldText from the file as it is now.",
-        )
+        raise _not_found(content, edit.old)
     return _with_final_newline_of(content, result.getvalue() + content[done:])
+
+
+def _not_found(content: str, old: str) -> Failure:
+    bare = with_lf(_LINE_NUMBER.sub("", old))
+    is_numbered = _LINE_NUMBER.match(old) and bare.strip() and bare in with_lf(content)
+    reason = (
+        "It starts with a line number, which isn't in the file."
+        if is_numbered
+        else describe_miss(content, old)
+    )
+    return Failure(
+        Code.INVALID_INPUT, f"oldText was not found. {reason}", "Copy oldText from the file as it is now."
+    )
 
 
 def _check_size(size: int, max_size: float) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
@@ -20,6 +21,13 @@ class Query:
     case_sensitive: bool = False
     whole_word: bool = False
 
+    @property
+    def spellings(self) -> list[str]:
+        """Of plain text: as given, and with its accents as separate characters, which looks the same."""
+        is_composed = unicodedata.is_normalized("NFC", self.pattern)
+        decomposed = unicodedata.normalize("NFD", self.pattern) if is_composed else self.pattern
+        return list(dict.fromkeys((self.pattern, decomposed)))
+
 
 class Match(Protocol):
     def span(self, group: int = 0) -> tuple[int, int]: ...
@@ -37,7 +45,7 @@ class Matcher:
         options.never_nl = by_line
         options.never_capture = by_line and not query.whole_word
         options.max_mem = 64 << 20
-        pattern = query.pattern if query.is_regex else re2.escape(query.pattern)
+        pattern = query.pattern if query.is_regex else "|".join(map(re2.escape, query.spellings))
         bare = _compile(pattern, options)
         self.group_count: int = bare.groups
         self.group_numbers: dict[bytes, int] = dict(bare.groupindex)

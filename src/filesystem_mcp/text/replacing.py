@@ -33,7 +33,7 @@ class Replacer:
         self._matcher = Matcher(query, by_line=False)
         self._any_case = Matcher(replace(query, case_sensitive=False), by_line=False)
         self._pieces = list(self._parse(replacement.encode())) if query.is_regex else [replacement.encode()]
-        is_plain = query.case_sensitive and not (query.is_regex or query.whole_word)
+        is_plain = query.case_sensitive and not (query.is_regex or query.whole_word or query.spellings[1:])
         self._is_plain = is_plain and "\n" not in query.pattern + replacement
 
     def apply(self, content: str, job: Job) -> tuple[str, int]:

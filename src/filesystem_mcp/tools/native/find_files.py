@@ -15,7 +15,9 @@ from filesystem_mcp.tools.kit.paging import Cursor, Pager
 from filesystem_mcp.tools.kit.reply import Reply
 from filesystem_mcp.tools.kit.scope import GlobText, Scope, relative_path
 from filesystem_mcp.tools.kit.tool import Tool
+from filesystem_mcp.tools.kit.wording import first_of
 
+_MAX_FOLDERS_NAMED = 10
 _SortKey = tuple[int, str, int, str]
 _File = tuple[_SortKey | None, Run, str]
 
@@ -37,6 +39,13 @@ class _Finder:
         self._walker, self._starts, self._cursor = walker, starts, cursor
         self.count = 0
         self.stopped_at: Position | None = cursor.until
+        self._empty_handed: list[Run] = []
+
+    def folders_that_fit(self) -> list[Location]:
+        """Among those that were entered before any file was found."""
+        by_path = {run.prefix.removesuffix("/"): run.folder for run in self._empty_handed if run.prefix}
+        glob = self._walker.filters.pattern
+        return [by_path[path] for path in glob.select("", list(by_path))] if glob else []
 
     def in_path_order(self, wanted: int, *, count_all: bool) -> list[_File]:
         files: list[_File] = []
@@ -70,6 +79,8 @@ class _Finder:
                 yield run._replace(files=[n for n in run.files if run.position(n).order < until.order])
                 return
             self.count += len(run.files)
+            if not self.count:
+                self._empty_handed.append(run)
             yield run
             job.advance(len(run.files))
             if job.expired and not until and run.end.order > begin.order:
@@ -104,7 +115,7 @@ def run(call: Call, arguments: FindArguments) -> Reply:
         totals=totals,
         known=finder.count * pager.is_first,
         stopped_at=finder.stopped_at and Cursor(finder.stopped_at),
-        notes=walker.skipped.notes(),
+        notes=walker.skipped.notes() + (_miss_notes(call, arguments, finder) if totals == (0,) else []),
     )
     results = [{"path": relative_path(call, starts, location)} for location in locations[: page.count]]
     data = {
@@ -115,6 +126,14 @@ def run(call: Call, arguments: FindArguments) -> Reply:
         **({"stoppedReason": "timeout"} if finder.stopped_at else {}),
     }
     return page.reply(data | walker.skipped.as_data())
+
+
+def _miss_notes(call: Call, arguments: FindArguments, finder: _Finder) -> list[str]:
+    if folders := [call.show(folder) + "/" for folder in finder.folders_that_fit()]:
+        return [
+            f"// only files are found; folders that fit: {', '.join(first_of(folders, _MAX_FOLDERS_NAMED))}"
+        ]
+    return arguments.glob_notes(0) if "/" in arguments.pattern or "," in arguments.pattern else []
 
 
 TOOL = Tool(

@@ -86,7 +86,7 @@ def _for_file(call: Call, patch: FilePatch, path: str, location: Location) -> Ta
         raise Failure(
             Code.INVALID_INPUT,
             f"The diff is for {escape(names[-1])}, not for this file.",
-            "Leave path out to patch the files that the diff names.",
+            "Leave path out to patch the files that the diff names, or name this one in its +++ line.",
             path,
         )
     if patch.action in ("copy", "rename"):

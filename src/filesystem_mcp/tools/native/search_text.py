@@ -9,18 +9,21 @@ from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.trail import kind_of
 from filesystem_mcp.search.engine import Found, Reached, Search
 from filesystem_mcp.search.hits import Output, Request
+from filesystem_mcp.search.skipped import Reason
 from filesystem_mcp.search.walk import Position
+from filesystem_mcp.text.decoding import UTF8
 from filesystem_mcp.text.matching import Query
 from filesystem_mcp.tools.kit.call import Call
 from filesystem_mcp.tools.kit.paging import Cursor, Pager
 from filesystem_mcp.tools.kit.reply import Data, Reply
-from filesystem_mcp.tools.kit.scope import Scope, SearchPattern, relative_path
+from filesystem_mcp.tools.kit.scope import Scope, SearchPattern, literal_notes, relative_path
 from filesystem_mcp.tools.kit.tool import Tool
-from filesystem_mcp.tools.kit.wording import counted
+from filesystem_mcp.tools.kit.wording import counted, first_of
 
 # How far a first page looks past its own end, for the sake of an exact total.
 _MAX_COUNTED = 10_000
 _MAX_FILES_COUNTED = 2_000
+_MAX_ENCODINGS_NAMED = 5
 
 
 class SearchArguments(Scope):
@@ -114,12 +117,14 @@ def run(call: Call, arguments: SearchArguments) -> Reply:
         harvest.gather(events, resume, count_on=pager.is_first)
 
     found, stopped = harvest.found, harvest.out_of_time_at
-    notes = walker.skipped.notes()
-    if not found and arguments.is_regex and "\\n" in arguments.search_pattern:
-        notes.append("// lines are matched one at a time, so \\n matches nothing")
+    notes = _encoding_notes(call, found[: arguments.max_results]) + walker.skipped.notes()
     totals: tuple[int, ...] = (
         (harvest.items, harvest.lines, harvest.files) if pager.is_first and harvest.is_complete else ()
     )
+    if totals and not found:
+        unread = (Reason.BINARY, Reason.UNREADABLE, Reason.TOO_LARGE)
+        fitting = search.files_scanned + sum(walker.skipped.counts[reason] for reason in unread)
+        notes += arguments.glob_notes(fitting) or _miss_notes(query)
     if totals and found and output == "counts":
         notes.insert(0, f"// {counted(harvest.lines, 'line')} in {counted(harvest.files, 'file')}")
     page = pager.page(
@@ -144,6 +149,18 @@ def run(call: Call, arguments: SearchArguments) -> Reply:
         if not totals:
             data["stoppedReason"] = "timeout" if stopped else "maxResults"
     return page.reply(data | walker.skipped.as_data())
+
+
+def _miss_notes(query: Query) -> list[str]:
+    if query.is_regex and "\\n" in query.pattern:
+        return ["// lines are matched one at a time, so \\n matches nothing"]
+    return literal_notes(query, 0)
+
+
+def _encoding_notes(call: Call, found: Sequence[Found]) -> list[str]:
+    encodings = {item.location: item.hit.encoding for item in found if item.hit.encoding != UTF8}
+    files = [f"{call.show(location)} is {encoding}" for location, encoding in encodings.items()]
+    return [f"// encoding: {', '.join(first_of(files, _MAX_ENCODINGS_NAMED))}"] if files else []
 
 
 def _file_rows(call: Call, found: Sequence[Found], output: Output) -> list[str]:

@@ -76,16 +76,16 @@ def _contents(call: Call, location: Location) -> Data:
                 return document.facts
             if not is_image(file):
                 return {}
-            width, height = documents.image_size(file.whole(MAX_DOCUMENT_SIZE), call.job)
+            return documents.image_facts(file.whole(MAX_DOCUMENT_SIZE), call.job)
     except (OSError, Failure) as error:
         return {"note": explain(error).message}
-    return {"width": width, "height": height}
 
 
 TOOL = Tool(
     "stat",
     "Stat",
-    "Get type, size, times and permissions; for documents and images also pages, sheets or dimensions.",
+    "Get type, size, times and permissions; for documents and photos also pages, sheets, "
+    "dimensions or when taken.",
     OneOrMorePaths,
     run,
 )
