@@ -188,7 +188,8 @@ def test_a_signal_stops_the_server_cleanly(start, folder, home, number):
     assert contents(home) == {}
 
 
-def test_stdio_starts_without_the_libraries_for_http_and_watching(start, folder):
+def test_stdio_starts_without_the_libraries_that_it_has_no_use_for(start, folder):
     imported = start(folder, variables={"PYTHONPROFILEIMPORTTIME": 1}).log
-    assert "mcp.server" in imported
-    assert not re.findall(r"uvicorn\.\w+\.|httptools|watchfiles|server\.http\b", imported)
+    assert "mcp.server.lowlevel" in imported
+    unwanted = r"uvicorn\.\w+\.|httptools|watchfiles|server\.http\b|mcp\.client|mcpserver"
+    assert not re.findall(unwanted, imported)

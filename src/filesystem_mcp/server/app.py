@@ -6,9 +6,9 @@ import os
 from functools import partial
 from typing import Any
 
-from mcp import types
-from mcp.server import CacheHint, NotificationOptions, Server
-from mcp.server.caching import CACHEABLE_METHODS
+import mcp.types as types
+from mcp.server.caching import CACHEABLE_METHODS, CacheHint
+from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 
 from filesystem_mcp import __version__

@@ -7,8 +7,8 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-from mcp import MCPError
-from mcp.server import ServerRequestContext
+from mcp.server.context import ServerRequestContext
+from mcp.shared.exceptions import MCPError
 from mcp.types import ListRootsRequest
 from pydantic import BaseModel, ValidationError
 

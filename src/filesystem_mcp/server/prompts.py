@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from mcp import MCPError
+from mcp.shared.exceptions import MCPError
 from mcp.types import INVALID_PARAMS, GetPromptRequestParams
 
 from filesystem_mcp.server.guide import TOPICS, Tools, guide

@@ -5,10 +5,10 @@ from __future__ import annotations
 import asyncio
 import gc
 import sys
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 
 from filesystem_mcp.allocator import reuse_large_buffers
+from filesystem_mcp.server.startup import lean_imports
 from filesystem_mcp.tools.kit.services import Services
 
 _MAX_OPEN_FILES = 10_240
@@ -17,8 +17,7 @@ _SWITCH_SECONDS = 0.0005
 
 def run(services: Services) -> int:
     """Return the exit status."""
-    # The SDK imports uvicorn if it can, and that imports watchfiles. Neither is needed to start.
-    with _hidden("uvicorn"):
+    with lean_imports():
         from filesystem_mcp.server.app import App
     if services.settings.port:
         from filesystem_mcp.server.http.serving import serve
@@ -34,16 +33,6 @@ def run(services: Services) -> int:
         gc.freeze()  # what was imported stays, so the collector needn't look at it again
         gc.enable()
         return runner.run(serve(app))
-
-
-@contextmanager
-def _hidden(module: str) -> Iterator[None]:
-    sys.modules.setdefault(module, None)  # type: ignore[arg-type]
-    try:
-        yield
-    finally:
-        if sys.modules[module] is None:
-            del sys.modules[module]
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:

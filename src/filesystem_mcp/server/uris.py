@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import unquote
 
-from mcp import MCPError
+from mcp.shared.exceptions import MCPError
 from mcp.types import INVALID_PARAMS
 
 from filesystem_mcp.errors import Code, Failure
