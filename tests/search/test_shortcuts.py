@@ -161,6 +161,21 @@ def indexed(tmp_path_factory):
         assert "Indexed" not in plain.log
 
 
+@pytest.mark.skipif(not os.path.exists("/proc/self/io"), reason="needs Linux's count of reads")
+def test_the_index_spares_most_reads(indexed):
+    import psutil
+
+    def reads_for_a_search(server):
+        server.ok("search_text", searchPattern="nothing like it")
+        processes = [psutil.Process(server.process.pid), *psutil.Process(server.process.pid).children()]
+        before = sum(process.io_counters().read_count for process in processes)
+        server.ok("search_text", searchPattern="nothing like it")
+        return sum(process.io_counters().read_count for process in processes) - before
+
+    _, server, plain = indexed
+    assert reads_for_a_search(server) < reads_for_a_search(plain) * 0.7
+
+
 def rewrite_in_disguise(root):
     path = root / "tree/d0/e0/f2232"
     before = path.stat()
@@ -199,18 +214,3 @@ def test_an_indexed_search_gives_the_same_reply(indexed, change):
     CHANGES[change](root)
     for query in QUERIES:
         assert server.ok("search_text", **query).raw == plain.ok("search_text", **query).raw, query
-
-
-@pytest.mark.skipif(not os.path.exists("/proc/self/io"), reason="needs Linux's count of reads")
-def test_the_index_spares_most_reads(indexed):
-    import psutil
-
-    def reads_for_a_search(server):
-        server.ok("search_text", searchPattern="nothing like it")
-        processes = [psutil.Process(server.process.pid), *psutil.Process(server.process.pid).children()]
-        before = sum(process.io_counters().read_count for process in processes)
-        server.ok("search_text", searchPattern="nothing like it")
-        return sum(process.io_counters().read_count for process in processes) - before
-
-    _, server, plain = indexed
-    assert reads_for_a_search(server) < reads_for_a_search(plain) * 0.7

@@ -45,6 +45,9 @@ class Folder:
                 raise os_error(errno.ENOTDIR) from None
             raise
 
+    def fileno(self) -> int:
+        return self._fd
+
     def close(self) -> None:
         os.close(self._fd)
 

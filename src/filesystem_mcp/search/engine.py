@@ -29,6 +29,7 @@ _MAX_WORKERS = 8
 _FILES_BEFORE_WORKERS = 500
 _MIN_BATCH, _MAX_BATCH = 60, 800
 _BATCHES_TO_GO = 20
+_MAX_AHEAD = 8
 
 
 class Found(NamedTuple):
@@ -112,7 +113,9 @@ class Search:
                     yield from self._report(batch, self._scan_here(batch))
                     continue
                 queued.append((batch, pool.submit(scan_in_worker, self._request, _portable(batch))))
-                while queued and (len(queued) > pool.size + 1 or queued[0][1].future.done()):
+                # The walk runs well ahead, unless the page is about to fill, so a huge folder stalls nobody.
+                ahead = pool.size * (_MAX_AHEAD if self._batch_size(seen) == _MAX_BATCH else 1) + 1
+                while queued and (len(queued) > ahead or queued[0][1].future.done()):
                     yield from self._collect(*queued.popleft())
             while queued:
                 yield from self._collect(*queued.popleft())

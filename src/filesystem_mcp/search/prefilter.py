@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from filesystem_mcp.search import vectors
@@ -14,6 +15,9 @@ _BYTES_PER_SPOT = 2000
 _ASCII = bytes(range(9, 127))
 FOLD_TO_ASCII = {"\u017f": "s", "\u212a": "k"}
 """The long s and the kelvin sign: the only characters beyond ASCII that match an ASCII letter in any case."""
+
+_HAS_STAND_IN = re.compile(f"[{''.join(FOLD_TO_ASCII.values())}]".encode())
+_MIN_GATE = 4
 
 _Test = Callable[[bytes], bool]
 
@@ -53,7 +57,7 @@ class Prefilter:
         self._seen += len(data)
         if self._seen <= _BYTES_WORTH_COMPILING:
             return not (self._needs_non_ascii and data.isascii()) and self._has_literals(data)
-        self.may_match = self._compile()
+        self.may_match = self._behind_gate(self._compile())
         return self.may_match(data)
 
     def _has_literals(self, data: bytes) -> bool:
@@ -75,3 +79,14 @@ class Prefilter:
         if self._regex and (fits_regex := vectors.tester([(self._regex, 1)], any_case=False)):
             return lambda data: fits_regex(data) if data.isascii() else has_literals(data)
         return has_literals
+
+    def _behind_gate(self, test: _Test) -> _Test:
+        """Look first for one plain string, which Hyperscan does twice as fast as anything else."""
+        certain = [text for clause in self._clauses if len(clause) == 1 for text in clause]
+        if self._any_case:
+            certain = [piece for text in certain for piece in _HAS_STAND_IN.split(text)]
+        longest = max(certain, key=len, default=b"")
+        gate = len(longest) >= _MIN_GATE and vectors.tester(
+            [(vectors.literal(longest), 1)], any_case=self._any_case
+        )
+        return (lambda data: gate(data) and test(data)) if gate else test

@@ -78,9 +78,10 @@ class Run(NamedTuple):
 class Shortcuts(Protocol):
     """Knowledge that spares a walk some work. It accounts for what it leaves out."""
 
-    def narrow(self, folder: Location, files: list[str]) -> list[str]: ...
-
     def passes_over(self, visit: Visit) -> bool: ...
+
+    def listing(self, visit: Visit) -> tuple[Listing, IgnoreRules]:
+        """Like `Walker.list`, without the files that needn't be read."""
 
 
 class Walker:
@@ -162,9 +163,9 @@ class Walker:
         shortcuts = self.shortcuts
         if shortcuts and shortcuts.passes_over(visit):
             return
-        listing, rules = self.list(visit)
+        listing, rules = shortcuts.listing(visit) if shortcuts else self.list(visit)
         self.skipped.add(Reason.NOT_REGULAR, len(listing.others))
-        files = sorted(shortcuts.narrow(visit.location, listing.files) if shortcuts else listing.files)
+        files = sorted(listing.files)
         folders = sorted(name + "/" for name in listing.folders)  # as they sort within whole paths
         pivot = resume[0] + "/" * (len(resume) > 1) if resume else ""
         folders = folders[bisect_left(folders, pivot) :]

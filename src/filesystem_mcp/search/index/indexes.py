@@ -79,7 +79,7 @@ class Indexes:
                 self._build_soon(walker, start)
             elif held and lookup:
                 lookup.close()
-                is_stale = lookup.stale_files > _MAX_SHARE_STALE * held.index.file_count
+                is_stale = lookup.stale_entries > _MAX_SHARE_STALE * held.index.entry_count
                 if is_stale and time.monotonic() > held.may_rebuild_at:
                     self._build_soon(walker, held.start)
 
@@ -96,12 +96,12 @@ class Indexes:
 
     def _lookup(self, held: _Held, walker: Walker, start: Location, request: Request) -> Lookup | None:
         index, clauses = held.index, usable(required_by(request.query).clauses)
-        first = index.folders[index.numbers[start]]
-        last = index.folders[first.end - 1]
-        if not clauses or last.first_file + len(last.files) - first.first_file < MIN_FILES:
+        scope = index.entries_beneath(index.folders[index.numbers[start]])
+        if not clauses or len(scope) < MIN_FILES:
             return None
-        lookup = Lookup(index, clauses, start, walker, self._pool)
-        return lookup if lookup.share_wanted <= _MAX_SHARE_WANTED else None
+        possible = list(index.signatures.possible(clauses))
+        is_selective = len(possible) <= _MAX_SHARE_WANTED * index.entry_count
+        return Lookup(index, possible, scope, walker, self._pool) if is_selective else None
 
     def _build_soon(self, walker: Walker, start: Location) -> None:
         if self._building.acquire(blocking=False):
@@ -128,7 +128,8 @@ class Indexes:
                 _Held(index, sandbox, filters, now, now + (now - began) * _REST_PER_SECOND_OF_BUILDING),
                 *others,
             ]
-            log.info("Indexed %d files in %.1f s (%d MiB)", index.file_count, now - began, index.size >> 20)
+            files = sum(len(folder.files) for folder in index.folders)
+            log.info("Indexed %d files in %.1f s (%d MiB)", files, now - began, index.size >> 20)
             if not self._is_sweeping:
                 self._is_sweeping = True
                 _after(_IDLE_SECONDS, self._drop_idle)

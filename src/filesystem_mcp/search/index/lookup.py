@@ -2,99 +2,127 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right, insort
+from bisect import bisect_left
 from collections.abc import Sequence
 
-from filesystem_mcp.sandbox.location import Location
+from filesystem_mcp.sandbox.handles import Listing
+from filesystem_mcp.search.ignore import IgnoreRules
 from filesystem_mcp.search.index.stamps import changes_in
-from filesystem_mcp.search.index.tree import TreeIndex
+from filesystem_mcp.search.index.tree import ENTRIES_PER_SHARD, IndexedFolder, TreeIndex
 from filesystem_mcp.search.skipped import Reason
 from filesystem_mcp.search.walk import Visit, Walker
-from filesystem_mcp.text.literals import AnyOf
 from filesystem_mcp.workers import Pool, Task, WorkerDied
-
-_Changes = list[tuple[int, list[int]]]
 
 
 class Lookup:
+    """For a walk of the entries in `scope`. `possible` are the files whose signatures allow a match."""
+
     def __init__(
-        self, index: TreeIndex, clauses: Sequence[AnyOf], start: Location, walker: Walker, pool: Pool
+        self, index: TreeIndex, possible: Sequence[int], scope: range, walker: Walker, pool: Pool
     ) -> None:
         self._index, self._walker, self._pool = index, walker, pool
-        possible = list(index.signatures.possible(clauses))
-        self._wanted = {*possible, *index.unknown_files}
-        """The files that must be read."""
-        firsts = [folder.first_file for folder in index.folders]
-        holders = {bisect_right(firsts, number) - 1 for number in self._wanted}
-        self._to_visit = sorted(holders.union(index.unknown_folders))
-        self._shard_starts = [shard.first_folder for shard in index.shards]
-        self._last_shard = self._shard_of(index.folders[index.numbers[start]].end - 1)
-        self._tasks: dict[int, Task[_Changes]] = {}
+        self._wanted = sorted({*possible, *index.unknown})
+        """The files that must be read, and the folders that must be listed."""
+        self._binaries = sorted(index.binaries)
+        self._last_shard = _shards_of(scope)[-1]
+        self._tasks: dict[int, Task[list[int]]] = {}
         self._checked: set[int] = set()
-        self.share_wanted = len(possible) / max(index.file_count, 1)
-        self.stale_files = 0
+        self.stale_entries = 0
 
     def close(self) -> None:
         for task in self._tasks.values():
             task.abandon()
 
-    def narrow(self, folder: Location, files: list[str]) -> list[str]:
-        number = self._index.numbers.get(folder)
-        if number is None:
-            self.stale_files += len(files)
-            return files
-        self._check(self._shard_of(number))
-        record = self._index.folders[number]
-        known = {name: n for n, name in enumerate(record.files, record.first_file) if n not in self._wanted}
-        ruled_out = [known[name] for name in files if name in known]
-        binaries = len(self._index.binaries.intersection(ruled_out))
-        self._walker.skipped.add(Reason.BINARY, binaries)
-        self._walker.files_ruled_out += len(ruled_out) - binaries
-        self.stale_files += max(len(files) - len(record.files), 0)
-        return [name for name in files if name not in known]
-
     def passes_over(self, visit: Visit) -> bool:
-        first = self._index.numbers.get(visit.location)
-        if first is None or self._index.folders[first].rules != visit.rules:
+        index = self._index
+        number = index.numbers.get(visit.location)
+        if number is None or (folder := index.folders[number]).parent_rules != visit.rules:
             return False
-        end = self._index.folders[first].end
-        for shard in range(self._shard_of(first), self._shard_of(end - 1) + 1):
-            if self._must_visit(first, end):
-                return False
-            self._check(shard)
-        if self._must_visit(first, end):
+        entries = index.entries_beneath(folder)
+        if self._wants_any(entries):
             return False
-        for record in self._index.folders[first:end]:
-            self._walker.files_ruled_out += len(record.files)
-            if record.skipped:
-                self._walker.files_ruled_out -= record.skipped[Reason.BINARY]
-                self._walker.skipped.counts.update(record.skipped)
+        beneath = index.folders[number : folder.end]
+        for skipped in filter(None, (each.skipped for each in beneath)):
+            self._walker.skipped.counts.update(skipped)
+        self._rule_out(sum(len(each.files) for each in beneath), _count(self._binaries, entries))
         return True
 
-    def _must_visit(self, first: int, end: int) -> bool:
-        return bisect_left(self._to_visit, first) < bisect_left(self._to_visit, end)
+    def listing(self, visit: Visit) -> tuple[Listing, IgnoreRules]:
+        number = self._index.numbers.get(visit.location)
+        if number is None:
+            listing, rules = self._walker.list(visit)
+            self.stale_entries += len(listing.files)
+            return listing, rules
+        folder = self._index.folders[number]
+        if folder.parent_rules != visit.rules or self._wants_any(folder.own_entries):
+            listing, rules = self._walker.list(visit)
+            return listing._replace(files=self._narrow(folder, listing.files)), rules
+        wanted, first = self._wanted_files(folder), folder.file_entries.start
+        binaries = _count(self._binaries, folder.file_entries) - len(
+            self._index.binaries.intersection(wanted)
+        )
+        self._rule_out(len(folder.files) - len(wanted), binaries)
+        if folder.skipped:
+            self._walker.skipped.counts.update(folder.skipped)
+        return Listing(folder.subfolders, [folder.files[entry - first] for entry in wanted], []), folder.rules
 
-    def _shard_of(self, folder: int) -> int:
-        return bisect_right(self._shard_starts, folder) - 1
+    def _narrow(self, folder: IndexedFolder, files: list[str]) -> list[str]:
+        """Return those of a folder's present files that must be read."""
+        wanted = set(self._wanted_files(folder))
+        unwanted = {
+            name: entry
+            for name, entry in zip(folder.files, folder.file_entries, strict=True)
+            if entry not in wanted
+        }
+        ruled_out = [unwanted[name] for name in files if name in unwanted]
+        self._rule_out(len(ruled_out), len(self._index.binaries.intersection(ruled_out)))
+        self.stale_entries += max(len(files) - len(folder.files), 0)
+        return [name for name in files if name not in unwanted]
+
+    def _rule_out(self, files: int, binaries_among_them: int) -> None:
+        self._walker.files_ruled_out += files - binaries_among_them
+        self._walker.skipped.add(Reason.BINARY, binaries_among_them)
+
+    def _wanted_files(self, folder: IndexedFolder) -> list[int]:
+        for shard in _shards_of(folder.file_entries):
+            self._check(shard)
+        return self._wanted[_among(self._wanted, folder.file_entries)]
+
+    def _wants_any(self, entries: range) -> bool:
+        for shard in _shards_of(entries):
+            if _count(self._wanted, entries):
+                break
+            self._check(shard)
+        return bool(_count(self._wanted, entries))
 
     def _check(self, shard: int) -> None:
         """Learn what has changed in one shard, and keep the workers busy with those that follow."""
         if shard in self._checked:
             return
         shards = self._index.shards
-        for ahead in range(shard, min(shard + 2 * self._pool.size, self._last_shard) + 1):
+        for ahead in range(shard, min(shard + 4 * self._pool.size, self._last_shard) + 1):
             if ahead not in self._tasks and ahead not in self._checked:
-                self._tasks[ahead] = self._pool.submit(changes_in, shards[ahead].payload)
+                self._tasks[ahead] = self._pool.submit(changes_in, shards[ahead])
         try:
-            changes = self._tasks.pop(shard).result(self._walker.job)
+            offsets = self._tasks.pop(shard).result(self._walker.job)
         except WorkerDied:
-            changes = changes_in(shards[shard].payload)
+            offsets = changes_in(shards[shard])
         self._checked.add(shard)
-        for offset, positions in changes:
-            number = shards[shard].first_folder + offset
-            record = self._index.folders[number]
-            insort(self._to_visit, number)
-            self._wanted.update(
-                record.first_file + at - record.watched for at in positions if at >= record.watched
-            )
-            self.stale_files += len(positions)
+        entries = range(shard * ENTRIES_PER_SHARD, (shard + 1) * ENTRIES_PER_SHARD)
+        among = _among(self._wanted, entries)
+        self._wanted[among] = sorted({*self._wanted[among], *(entries[offset] for offset in offsets)})
+        self.stale_entries += len(offsets)
+
+
+def _shards_of(entries: range) -> range:
+    return (
+        range(entries[0] // ENTRIES_PER_SHARD, entries[-1] // ENTRIES_PER_SHARD + 1) if entries else range(0)
+    )
+
+
+def _among(ordered: list[int], entries: range) -> slice:
+    return slice(bisect_left(ordered, entries.start), bisect_left(ordered, entries.stop))
+
+
+def _count(ordered: list[int], entries: range) -> int:
+    return bisect_left(ordered, entries.stop) - bisect_left(ordered, entries.start)

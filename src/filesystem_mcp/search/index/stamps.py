@@ -7,13 +7,13 @@ import pickle
 import sys
 import time
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from operator import attrgetter
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
 
-from filesystem_mcp.sandbox.handles import Folder
+from filesystem_mcp.sandbox.fingerprints import ABSENT, fingerprints
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.trail import Trail
 
@@ -21,27 +21,19 @@ SETTLING_SECONDS = 2
 """Two changes within one tick of a volume's clock leave the same times, so newer stamps prove nothing."""
 UNTRUSTED = 0
 
-_FIELDS = attrgetter("st_dev", "st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
 _COARSE_NS = 10_000_000
 _CACHING_VOLUMES = ("nfs", "cifs", "smb", "fuse", "9p", "virtiofs", "ceph", "afs", "lustre", "vboxsf")
 
 
-class Stamped(NamedTuple):
-    """One folder. Its first names are itself and its ignore files; its files follow."""
-
-    location: Location
-    names: Sequence[str]
-    stamps: array[int]
-
-
-def stamp(folder: Folder, name: str, distrusted: frozenset[int]) -> int:
+def stamp(trail: Trail, location: Location, name: str, distrusted: frozenset[int]) -> int:
     """Take this before reading the entry. A program can put mtime back, but not ctime."""
     try:
-        status = folder.stat(name)
+        folder = trail.folder(location)
+        (taken,), status = fingerprints(folder, [os.fsencode(name)]), folder.stat(name)
     except OSError:
         return UNTRUSTED
     is_settled = status.st_ctime_ns < time.time_ns() - SETTLING_SECONDS * 10**9
-    return hash(_FIELDS(status)) if is_settled and has_true_times(status, distrusted) else UNTRUSTED
+    return taken if taken != ABSENT and is_settled and has_true_times(status, distrusted) else UNTRUSTED
 
 
 def has_true_times(status: os.stat_result, distrusted: frozenset[int]) -> bool:
@@ -61,31 +53,23 @@ def distrusted_volumes() -> frozenset[int]:
     return frozenset(devices)
 
 
-def changes_in(shard: bytes) -> list[tuple[int, list[int]]]:
-    """Check pickled folders. Return the position of each that differs, with those of its changed names."""
-    changes = []
+def pack(entries: Sequence[tuple[Location, str, int]]) -> bytes:
+    """Return a shard: entries with their stamps, in the form that is quickest to check."""
+    by_folder = [
+        (location, [os.fsencode(name) for _, name, _ in group])
+        for location, group in groupby(entries, itemgetter(0))
+    ]
+    return pickle.dumps((by_folder, array("q", map(itemgetter(2), entries))))
+
+
+def changes_in(shard: bytes) -> list[int]:
+    """Return the places in the shard of the entries that aren't as they were."""
+    by_folder, then = pickle.loads(shard)
+    now = array("q")
     with Trail() as trail:
-        for index, (location, names, stamps) in enumerate(pickle.loads(shard)):
+        for location, names in by_folder:
             try:
-                folder = trail.folder(location)
+                now.extend(fingerprints(trail.folder(location), names))
             except OSError:
-                changes.append((index, list(range(len(names)))))
-                continue
-            if (found := _stamps_now(folder, names)) != stamps:
-                changes.append((index, [i for i, then in enumerate(stamps) if then != found[i]]))
-    return changes
-
-
-def _stamps_now(folder: Folder, names: Sequence[str]) -> array[int]:
-    try:
-        return array("q", map(hash, map(_FIELDS, map(folder.stat, names))))
-    except OSError:
-        return array("q", _one_by_one(folder, names))
-
-
-def _one_by_one(folder: Folder, names: Sequence[str]) -> Iterator[int]:
-    for name in names:
-        try:
-            yield hash(_FIELDS(folder.stat(name)))
-        except OSError:
-            yield -1  # which no hash is
+                now.extend([ABSENT] * len(names))
+    return [] if now == then else [offset for offset, taken in enumerate(then) if taken != now[offset]]
