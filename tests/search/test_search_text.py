@@ -51,6 +51,12 @@ def test_a_stray_byte_hides_nothing_in_a_utf8_log(server, root):
     assert hits(server, "josé") == [("log", 1), ("log", 2)]
 
 
+def test_a_regex_goes_past_a_byte_that_no_encoding_explains(server, root):
+    make(root, {"log": "said “hi”\n".encode() + b"user=Jos\xe9 failed\nretry\xa7\n"})
+    assert hits(server, "user=.* failed", isRegex=True) == [("log", 2)]
+    assert hits(server, "retry", wholeWord=True) == [("log", 3)]
+
+
 def test_binary_files_are_counted_and_an_encoding_includes_them(server, root):
     make(root, {"wide": "price".encode("utf-16-le"), "cyrillic": "цена".encode("cp1251")})
     result = server.ok("search_text", searchPattern="price")
@@ -64,6 +70,15 @@ def test_whole_words_beyond_ascii(server, root):
     make(root, {"f": "lan\nélan\nlané\nlan_\nplan (lan)\nlanding\n"})
     assert hits(server, "lan", wholeWord=True) == [("f", 1), ("f", 5)]
     assert hits(server, "lan|landing", wholeWord=True, isRegex=True) == [("f", 1), ("f", 5), ("f", 6)]
+
+
+def test_a_whole_word_after_many_that_are_not(server, root):
+    make(root, {"min.js": "var myid=1;" * 40_000 + "é id=2\nmyid\nid\n"})
+    query = {"searchPattern": "id.*", "isRegex": True, "wholeWord": True}
+    matches = server.ok("search_text", **query).data["matches"]
+    assert [(match["line"], match["column"]) for match in matches] == [(1, 440_002), (3, 0)]
+    server.ok("replace_text", **query, replacement="<$&>")
+    assert (root / "min.js").read_text("utf-8").endswith("myid=1;é <id=2>\nmyid\n<id>\n")
 
 
 def test_files_and_counts(server, root):

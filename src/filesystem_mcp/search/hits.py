@@ -110,7 +110,7 @@ class HitFinder:
         spots = None if mid_line or block.cut else self.prefilter.spots(data)
         first = self._matcher.first if spots is None else partial(self._first_at, spots)
         while start < size and (match := first(data, start, end)):
-            at = match.span()[0]
+            at = match.span(self._matcher.first_group)[0]
             if at == size and data.endswith(b"\n"):
                 return  # an empty match after the last line
             line_start = data.rfind(b"\n", 0, at) + 1

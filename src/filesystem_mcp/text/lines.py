@@ -45,8 +45,8 @@ class Block:
 
     @cached_property
     def utf8(self) -> bytes:
-        """With LF line ends."""
-        if self.encoding != UTF8:
+        """With LF line ends, and valid: to RE2 a stray byte is no character, so even `.*` stops at one."""
+        if self.encoding != UTF8 or not self.data.isascii():
             return self.text.encode()
         return self.data.replace(b"\r\n", b"\n") if b"\r" in self.data else self.data
 

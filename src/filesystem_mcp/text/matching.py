@@ -46,25 +46,25 @@ class Matcher:
         options.never_capture = by_line and not query.whole_word
         options.max_mem = 64 << 20
         pattern = query.pattern if query.is_regex else "|".join(map(re2.escape, query.spellings))
-        bare = _compile(pattern, options)
+        bare, flags = _compile(pattern, options), "(?m)" * by_line
         self.group_count: int = bare.groups
         self.group_numbers: dict[bytes, int] = dict(bare.groupindex)
         self.first_group = int(query.whole_word)
         """The group that holds the pattern's match; the pattern's own groups follow it."""
         if query.whole_word:
-            # RE2 has no lookaround and its \b knows only ASCII, so what precedes is checked in `matches`.
+            # RE2 has no lookaround and its \b knows only ASCII, so what precedes is checked in `first`.
             pattern = f"({pattern})(?:(?m:$)|[^{_WORD}])"
             self._ends_in_word = _compile(rf"[{_WORD}]\z", re2.Options()).search
-        self._search = _compile(f"(?m){pattern}" if by_line else pattern, options).search
+            self._search_next_word = _compile(f"{flags}(?:(?m:^)|[^{_WORD}]){pattern}", options).search
+        self._search = _compile(flags + pattern, options).search
 
     def first(self, data: bytes, start: int, end: int | None = None) -> Match | None:
         match: Match | None = self._search(data, start, end)
-        while self.first_group and match:
+        if self.first_group and match:
             begin = match.span()[0]
-            if not self._ends_in_word(data[max(begin - 4, 0) : begin]):
-                break
-            start = _next_character(data, begin)
-            match = self._search(data, start, end) if start <= (len(data) if end is None else end) else None
+            if self._ends_in_word(data[max(begin - 4, 0) : begin]):
+                # In one pass: trying each later place in turn would cost `id.*` the whole line every time.
+                match = self._search_next_word(data, begin, end)
         return match
 
     def matches(self, data: bytes, start: int = 0, end: int | None = None) -> Iterator[Match]:
