@@ -2,10 +2,12 @@ import os
 import random
 import shutil
 import subprocess
+import sys
 
 import pytest
 
 from filesystem_mcp.text.lines import BLOCK_SIZE
+from tests.documents.samples import pdf
 from tests.support.files import IS_ROOT, make, posix_only
 
 
@@ -128,6 +130,18 @@ def test_pages_of_a_big_file_lose_and_repeat_nothing(start, root, timeout, encod
         assert numbers == list(range(max(match["line"] - 2, 1), min(match["line"] + 2, len(lines)) + 1))
 
 
+def test_a_document_that_time_cut_short_is_left_to_the_next_page(start, server, root):
+    make(root, {"a.txt": "mug", "b.pdf": pdf("mug")})
+    script = (
+        "import filesystem_mcp.documents.isolation as i; i._GRACE_SECONDS = 0; import filesystem_mcp.__main__"
+    )
+    hurried = start(root, "--timeout", "0.000001", command=[sys.executable, "-c", script])
+    first = hurried.ok("search_text", searchPattern="mug")
+    assert (first.lines, "skipped" in first.text) == (["a.txt:1: mug"], False)
+    assert server.ok("search_text", **first.next_call[1]).lines == ["b.pdf:2: [page 1] mug"]
+    assert "b.pdf: The call ran out of time" in hurried.pages("search_text", **first.next_call[1])[0].text
+
+
 def test_totals_and_the_link_to_all_results(server, root):
     make(root, {"f": "x\n" * 1200})
     pages = server.pages("search_text", searchPattern="x")
@@ -163,6 +177,19 @@ def test_several_roots_are_all_searched_once(start, tmp_path):
     server = start(tmp_path / "one", tmp_path / "two", tmp_path / "one/inner")
     pages = server.pages("search_text", searchPattern="x", maxResults=1)
     assert [page.lines[0] for page in pages] == ["one/a:1: x", "two/c:1: x", "inner/b:1: x"]
+
+
+@pytest.mark.parametrize("names", [("note", "folder"), ("folder", "note")])
+def test_a_root_that_cannot_be_listed_costs_only_itself(start, tmp_path, names):
+    make(tmp_path, {"folder/found": "x", "note": ""})
+    server = start(roots=[(tmp_path / name).as_uri() for name in names])
+    for result in (
+        server.ok("search_text", searchPattern="x"),
+        server.ok("find_files", pattern="*"),
+        server.ok("list"),
+    ):
+        assert "found" in result.lines[-1]
+        assert "1 unreadable\n//   note: " in result.text
 
 
 @pytest.mark.skipif(not shutil.which("rg"), reason="needs ripgrep")

@@ -170,6 +170,8 @@ class Search:
         except BinaryFile:
             skipped.add(Reason.BINARY)
         except Failure as failure:
+            if failure.code is Code.TIMEOUT:  # the next page can give this document all of its time
+                yield Reached(run.position(name), line)
             reason = Reason.TOO_LARGE if failure.code is Code.TOO_LARGE else Reason.UNREADABLE
             skipped.add(reason, 1, f"{self._walker.sandbox.show(location)}: {failure.message}")
         yield Reached(run.position(name + "\0"))

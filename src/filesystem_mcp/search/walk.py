@@ -53,6 +53,8 @@ class Visit(NamedTuple):
     """Its path below the start, ending in "/" unless empty."""
     rules: IgnoreRules
     """Those of its parent."""
+    is_all_there_is: bool = False
+    """Whether it is the walk's only start, so that the call fails if it can't be listed."""
 
     def child(self, name: str, rules: IgnoreRules) -> Visit:
         return Visit(self.location.join(name), f"{self.prefix}{name}/", rules)
@@ -92,7 +94,7 @@ class Walker:
         self.files_seen = 0
         self.files_ruled_out = 0
 
-    def begin(self, start: Location) -> Visit:
+    def begin(self, start: Location, *, is_alone: bool = True) -> Visit:
         """Gather the ignore rules from the root down. They can't hide the start itself: it was asked for."""
         rules = IgnoreRules()
         root = self.sandbox.root_of(start)
@@ -101,18 +103,18 @@ class Walker:
                 folder = Location(start[:depth])
                 present = [name for name in MARKERS if self.trail.find(folder.join(name))]
                 rules = rules.entering(self.trail, folder, present)
-        return Visit(start, "", rules)
+        return Visit(start, "", rules, is_alone)
 
     def list(self, visit: Visit) -> tuple[Listing, IgnoreRules]:
         """Return a folder's entries that pass the filters, and the rules for its subfolders.
 
-        A folder below the start that can't be read is counted and comes back empty.
+        A folder that can't be read is counted and comes back empty, unless it is all there is.
         """
         self.job.check()
         try:
             listing = self.trail.folder(visit.location).listing()
         except OSError as error:
-            if not visit.prefix:
+            if visit.is_all_there_is:
                 raise explain(error, self.sandbox.show(visit.location)) from None
             self.skip(visit.location, error)
             return Listing([], [], []), visit.rules
@@ -146,7 +148,8 @@ class Walker:
 
     def runs_of(self, starts: Sequence[Location], index: int, resume: Position) -> Iterator[Run]:
         others = set(starts) - {starts[index]}  # a root inside this one gets its own turn
-        stack = [self._steps(index, self.begin(starts[index]), resume.names * (index == resume.start))]
+        first = self.begin(starts[index], is_alone=not others)
+        stack = [self._steps(index, first, resume.names * (index == resume.start))]
         while stack:
             for step in stack[-1]:
                 if isinstance(step, Run):

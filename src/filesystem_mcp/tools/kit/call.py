@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from filesystem_mcp.changes.plan import Plan
@@ -14,7 +14,7 @@ from filesystem_mcp.job import Job
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.resolution import resolve
 from filesystem_mcp.sandbox.spelling import names_folder
-from filesystem_mcp.sandbox.trail import Trail
+from filesystem_mcp.sandbox.trail import Trail, kind_of
 from filesystem_mcp.tools.kit.consent import Consent
 from filesystem_mcp.tools.kit.services import Services
 
@@ -51,13 +51,23 @@ class Call:
         """Return what `path` names, which exists, or without one every root that does."""
         roots = self.sandbox.roots
         if path is None and len(roots) != 1:
-            if found := [root.location for root in roots if self.trail.find(root.location)]:
+            if found := [root.location for root in roots if self._may_exist(root.location)]:
                 return found
             raise self.sandbox.outside("No allowed folder is available.")
         location = self.resolve(path or ".")
         with self.about(path or "."):
             self.trail.stat(location)
         return [location]
+
+    def is_one_file(self, starts: Sequence[Location]) -> bool:
+        """Whether there is no folder to walk. Of several starts, the walk counts those it can't list."""
+        return len(starts) == 1 and kind_of(self.trail.stat(starts[0])) != "directory"
+
+    def _may_exist(self, location: Location) -> bool:
+        try:
+            return self.trail.find(location) is not None
+        except OSError:  # such as a network volume that has lost its server
+            return True
 
     @contextmanager
     def about(self, path: str) -> Iterator[None]:

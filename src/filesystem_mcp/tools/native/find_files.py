@@ -8,7 +8,6 @@ from pydantic import Field
 from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.names import escape
-from filesystem_mcp.sandbox.trail import kind_of
 from filesystem_mcp.search.walk import Filters, Position, Run, Walker
 from filesystem_mcp.tools.kit.call import Call
 from filesystem_mcp.tools.kit.paging import Cursor, Pager
@@ -90,7 +89,7 @@ class _Finder:
 
 def run(call: Call, arguments: FindArguments) -> Reply:
     starts, pager, walker = call.starts(arguments.path), Pager(call, arguments), arguments.walker(call)
-    if kind_of(call.trail.stat(starts[0])) != "directory":
+    if call.is_one_file(starts):
         raise Failure(
             Code.NOT_DIRECTORY, "This is not a folder.", "Put the file's name in pattern.", arguments.path
         )

@@ -72,8 +72,8 @@ class _Tree:
         self._walker, self._max_depth = walker, max_depth
         self.empty_starts: list[int] = []
 
-    def items(self, start: int, location: Location, resume: Cursor) -> Iterator[_Item]:
-        stack = [self._level(self._walker.begin(location), "")]
+    def items(self, starts: Sequence[Location], start: int, resume: Cursor) -> Iterator[_Item]:
+        stack = [self._level(self._walker.begin(starts[start], is_alone=len(starts) == 1), "")]
         if not stack[0].keys:
             self.empty_starts.append(start)
         names = resume.position.names if resume.position.start == start else ()
@@ -119,10 +119,10 @@ class _Tree:
 
 def run(call: Call, arguments: ListArguments) -> Reply:
     starts, pager, walker = call.starts(arguments.path), Pager(call, arguments), arguments.walker(call)
-    if kind_of(call.trail.stat(starts[0])) != "directory":
+    if call.is_one_file(starts):
         raise Failure(Code.NOT_DIRECTORY, "This is not a folder.", "Use read or stat.", arguments.path)
     tree, first = _Tree(walker, arguments.max_depth), pager.cursor.position.start
-    found = chain.from_iterable(tree.items(i, starts[i], pager.cursor) for i in range(first, len(starts)))
+    found = chain.from_iterable(tree.items(starts, i, pager.cursor) for i in range(first, len(starts)))
 
     items: list[_Item] = []
     count = folders = files = 0

@@ -11,7 +11,6 @@ from filesystem_mcp.changes.plan import Plan
 from filesystem_mcp.documents.formats import document_format, has_document_signature
 from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.sandbox.location import Location
-from filesystem_mcp.sandbox.trail import kind_of
 from filesystem_mcp.search.prefilter import Prefilter
 from filesystem_mcp.search.scan import read_plain
 from filesystem_mcp.search.skipped import Reason
@@ -199,7 +198,7 @@ def run(call: Call, arguments: ReplaceArguments) -> Reply:
             "There are several allowed folders, so a replacement needs a path.",
             f"Name one of: {', '.join(map(call.show, starts))}",
         )
-    is_one_file = kind_of(call.trail.stat(starts[0])) != "directory"
+    is_one_file = call.is_one_file(starts)
     replacement = _Replacement(call, arguments, is_named=is_one_file)
     with call.planning_in([starts[0].parent] if is_one_file else starts) as plan:
         replacement.plan(plan, starts)

@@ -6,7 +6,6 @@ from pydantic import Field
 
 from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.sandbox.location import Location
-from filesystem_mcp.sandbox.trail import kind_of
 from filesystem_mcp.search.engine import Found, Reached, Search
 from filesystem_mcp.search.hits import Output, Request
 from filesystem_mcp.search.skipped import Reason
@@ -109,10 +108,10 @@ def run(call: Call, arguments: SearchArguments) -> Reply:
     search = Search(services.searcher, request, walker)
     resume = Reached(pager.cursor.position, max(pager.cursor.offset, 1))
     with call.about(arguments.path or "."):
-        if kind_of(call.trail.stat(starts[0])) == "directory":
-            events = search.in_trees(starts, resume)
-        else:
+        if call.is_one_file(starts):
             events = search.in_file(starts[0], Position(), resume.line)
+        else:
+            events = search.in_trees(starts, resume)
         harvest = _Harvest(call, arguments, search)
         harvest.gather(events, resume, count_on=pager.is_first)
 
