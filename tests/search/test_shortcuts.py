@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 import time
 
@@ -140,6 +141,14 @@ QUERIES = [
 ]
 
 
+def mebibytes_once_indexed(server):
+    deadline = time.monotonic() + PATIENCE
+    while not (logged := re.search(r"Indexed .*\((\d+) MiB", server.log)):
+        assert time.monotonic() < deadline, server.log
+        time.sleep(0.1)
+    return int(logged[1])
+
+
 @pytest.fixture(scope="module")
 def indexed(tmp_path_factory):
     base, chance = tmp_path_factory.mktemp("indexed"), random.Random(3)
@@ -153,10 +162,7 @@ def indexed(tmp_path_factory):
     with Server(root, home=base / "home") as server, Server(root, "--no-index", home=base / "home") as plain:
         for either in (server, plain):
             either.ok("search_text", searchPattern="nothing like it")
-        deadline = time.monotonic() + PATIENCE
-        while "Indexed" not in server.log:
-            assert time.monotonic() < deadline, server.log
-            time.sleep(0.1)
+        mebibytes_once_indexed(server)
         yield root, server, plain
         assert "Indexed" not in plain.log
 
@@ -214,3 +220,14 @@ def test_an_indexed_search_gives_the_same_reply(indexed, change):
     CHANGES[change](root)
     for query in QUERIES:
         assert server.ok("search_text", **query).raw == plain.ok("search_text", **query).raw, query
+
+
+@posix_only
+def test_the_index_of_one_huge_folder_stays_within_its_size(start, root):
+    make(root, {"a": random.Random(4).randbytes(300_000).replace(b"\0", b" "), "z": "the last file"})
+    for number in range(MIN_FILES):
+        os.link(root / "a", root / f"a{number}")
+    server = start(root)
+    server.ok("search_text", searchPattern="nothing like it")
+    assert mebibytes_once_indexed(server) <= 120
+    assert server.ok("search_text", searchPattern="the last file").lines == ["z:1: the last file"]

@@ -76,7 +76,7 @@ def build(walker: Walker, start: Location, pool: Pool, max_size: int) -> TreeInd
         return None
     entries = _survey(index, walker, start, distrusted, max_size)
     while batch := list(islice(entries, ENTRIES_PER_SHARD)):
-        shard, signatures = pool.submit(_sign, batch, distrusted).result(walker.job)
+        shard, signatures = pool.submit(_sign, batch, distrusted, max_size - index.size).result(walker.job)
         for offset, signature in signatures.items():
             number = len(index.shards) * ENTRIES_PER_SHARD + offset
             if signature is None:
@@ -129,8 +129,10 @@ def _own_stamps(trail: Trail, location: Location, distrusted: frozenset[int]) ->
     return own | {name: stamps.stamp(trail, location, name, distrusted) for name in present}
 
 
-def _sign(batch: Sequence[_Entry], distrusted: frozenset[int]) -> tuple[bytes, dict[int, bytes | None]]:
-    """In a worker: return the batch as a shard, and its files' signatures by their place in it."""
+def _sign(
+    batch: Sequence[_Entry], distrusted: frozenset[int], room: int
+) -> tuple[bytes, dict[int, bytes | None]]:
+    """In a worker: return the batch as a shard and, by their place in it, the signatures that have room."""
     if sys.platform != "win32" and os.nice(0) < _LOW_PRIORITY:
         os.nice(_LOW_PRIORITY - os.nice(0))
     stamped, signatures = [], {}
@@ -138,7 +140,9 @@ def _sign(batch: Sequence[_Entry], distrusted: frozenset[int]) -> tuple[bytes, d
         for offset, (location, name, stamp) in enumerate(batch):
             if stamp is None:
                 stamp = stamps.stamp(trail, location, name, distrusted)
-                signatures[offset] = None if stamp == UNTRUSTED else _signature(trail, location, name)
+                signature = _signature(trail, location, name) if stamp != UNTRUSTED and room > 0 else None
+                signatures[offset] = signature
+                room -= len(signature or b"")
             stamped.append((location, name, stamp))
     return stamps.pack(stamped), signatures
 
