@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.changes.support import paused, result_of
-from tests.support.client import Server
+from tests.support.client import LEGACY, MODERN, Server
 from tests.support.files import contents, linux_only, make, posix_only, snapshot
 
 RENAME = {"searchPattern": "oldName", "replacement": "newName"}
@@ -102,3 +102,12 @@ def test_memory_does_not_grow_with_the_total_size(root, home):
             )
 
     assert peak_kilobytes(600) - peak_kilobytes(100) < 10_000  # for 50,000 more in files
+
+
+@pytest.mark.parametrize("era", [LEGACY, MODERN])
+@pytest.mark.parametrize("max_output", [200, 50_000])
+def test_a_stray_byte_in_the_diff_does_not_cost_the_reply(start, root, era, max_output):
+    make(root, {f"{number}": b"\x81 oldName\n" for number in range(40)})
+    result = start(root, "--max-output", max_output, era=era).ok("replace_text", **RENAME, returnDiff=True)
+    assert "+\ufffd newName" in result.data["diff"]
+    assert (root / "0").read_bytes() == b"\x81 newName\n"

@@ -24,6 +24,7 @@ from mcp.types import (
 )
 
 from filesystem_mcp.settings.options import MAX_REQUEST_SIZE, MIB
+from filesystem_mcp.text.decoding import UNDECODED
 
 log = logging.getLogger(__name__)
 
@@ -104,9 +105,12 @@ def is_modern(request: JSONRPCRequest) -> bool:
 
 def encode(message: JSONRPCMessage) -> bytes:
     """Return one line of JSON. What can't be encoded becomes an error, so that nobody waits for it."""
-    try:
+    with suppress(pydantic_core.PydanticSerializationError):
         return message.__pydantic_serializer__.to_json(message, by_alias=True, exclude_unset=True)
-    except pydantic_core.PydanticSerializationError:
+    try:  # bytes that no encoding explains are kept as lone surrogates, which UTF-8 can't carry
+        text = json.dumps(message.model_dump(by_alias=True, exclude_unset=True), ensure_ascii=False)
+        return UNDECODED.sub("\ufffd", text).encode()
+    except (TypeError, ValueError):
         log.exception("A message could not be encoded")
         answered = None if hasattr(message, "method") else message.id
         return encode(error_reply(answered, INTERNAL_ERROR, "A message could not be encoded."))

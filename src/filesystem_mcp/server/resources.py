@@ -16,7 +16,6 @@ from filesystem_mcp.documents.images import image_format
 from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.server.calls import Calls, Context
 from filesystem_mcp.server.guide import GUIDE_URI, Tools, guide
-from filesystem_mcp.server.results import in_unicode
 from filesystem_mcp.server.uris import FILE_TEMPLATE, about_resource, path_of
 from filesystem_mcp.settings.options import MIB, Settings
 from filesystem_mcp.tools.kit.arguments import Arguments
@@ -114,7 +113,7 @@ def _whole_result(tool: Tool[Any], arguments: Arguments, call: Call) -> Data:
     call.tool, call.max_output = tool.name, max(call.max_output, _MAX_RESULT_CHARS)
     data = tool.run(call, arguments).data
     data.pop("resourceUri", None)  # if even this page is full, `nextCursor` goes on from it
-    return {"mimeType": _JSON, "text": in_unicode(compact(data))}
+    return {"mimeType": _JSON, "text": compact(data)}
 
 
 def _file(path: str, call: Call) -> Data:

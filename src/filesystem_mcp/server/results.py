@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from filesystem_mcp.text.decoding import UNDECODED
 from filesystem_mcp.tools.kit.reply import Reply
 
 _FIRST_VERSION_WITH_LINKS = "2025-06-18"
@@ -17,15 +16,4 @@ def result_of(reply: Reply, version: str) -> dict[str, Any]:
         result["structuredContent" if reply.is_structured else "_meta"] = reply.data
     if reply.is_error:
         result["isError"] = True
-    # Bytes that no encoding explains are kept as lone surrogates, which JSON can't carry. They only
-    # ever reach the data by way of the text.
-    text = reply.text or ""
-    return in_unicode(result) if not text.isascii() and UNDECODED.search(text) else result
-
-
-def in_unicode(value: Any) -> Any:
-    if isinstance(value, str):
-        return UNDECODED.sub("\ufffd", value)
-    if isinstance(value, dict):
-        return {key: in_unicode(item) for key, item in value.items()}
-    return [in_unicode(item) for item in value] if isinstance(value, list | tuple) else value
+    return result
