@@ -1,5 +1,6 @@
 """Access is the configured folders, plus the client's Roots, plus grants, all within --root-boundary."""
 
+import os
 import subprocess
 
 from tests.boundary.support import DENIED, link_folder, read, writing
@@ -42,6 +43,13 @@ def test_what_is_never_granted(start, base, home):
     for path in ("other/.env", "payroll/a", "vault/inner/a", home / "a", f"{base.anchor}no-such-file"):
         server.fails(DENIED, "read", path=base / path)
     server.fails(DENIED, "create", **writing(base / "library/a"))
+    assert server.questions == []
+
+
+def test_a_wrong_user_name_does_not_ask_for_every_home(start, root):
+    server = start(root, answer=choose(confirm=False))
+    for homes in ("home", "Users"):
+        server.fails(DENIED, "read", path=os.path.abspath(f"/{homes}/no-such-user/notes.txt"))
     assert server.questions == []
 
 

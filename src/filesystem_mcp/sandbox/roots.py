@@ -13,7 +13,7 @@ from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.names import fold
 from filesystem_mcp.sandbox.trail import Trail
 
-_SYSTEM_FOLDERS = ("~", "/usr", "/etc", "/bin", "/sbin", "/System")
+_SYSTEM_FOLDERS = ("~", "/home", "/Users", "/usr", "/etc", "/bin", "/sbin", "/System")
 _SYSTEM_VARIABLES = ("SYSTEMROOT", "PROGRAMFILES", "PROGRAMFILES(X86)")
 
 
