@@ -108,7 +108,7 @@ class Pool:
                         _dismiss(process)
                         process = start_worker(self._command)
                     succeeded, value = _exchange(process, task)
-                except (OSError, EOFError, pickle.UnpicklingError):
+                except Exception:  # unpickling may raise anything, and the task must still be settled
                     _dismiss(process)
                     process, succeeded, value = None, False, WorkerDied()
                 (task.future.set_result if succeeded else task.future.set_exception)(value)

@@ -4,11 +4,13 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import psutil
+import pytest
 
 from filesystem_mcp.job import Job
-from filesystem_mcp.workers import Pool
+from filesystem_mcp.workers import Pool, WorkerDied
 from tests.boundary.support import writing
 from tests.support.client import PATIENCE
 
@@ -55,6 +57,14 @@ def test_a_busy_worker_dies_with_a_killed_server():
         worker = psutil.Process(int(parent.stdout.readline()))
         parent.kill()
         assert wait_until_gone(worker)
+
+
+def test_an_answer_that_cannot_be_loaded_costs_one_task():
+    unloadable = "class Bad:\n def __reduce__(self): return int, ('x',)\nraise ValueError(Bad())"
+    with closing(Pool(1)) as pool:
+        with pytest.raises(WorkerDied):
+            pool.submit(exec, unloadable, {}).result(Job())
+        assert pool.submit(abs, -1).result(Job()) == 1
 
 
 def test_a_closed_pool_finishes_its_tasks_and_dismisses_its_workers():
