@@ -5,7 +5,7 @@ import subprocess
 
 from tests.boundary.support import DENIED, link_folder, read, writing
 from tests.support.client import COMMAND, choose, environment
-from tests.support.files import make
+from tests.support.files import make, posix_only
 
 AGREE = choose(confirm=True)
 
@@ -50,6 +50,23 @@ def test_a_wrong_user_name_does_not_ask_for_every_home(start, root):
     server = start(root, answer=choose(confirm=False))
     for homes in ("home", "Users"):
         server.fails(DENIED, "read", path=os.path.abspath(f"/{homes}/no-such-user/notes.txt"))
+    assert server.questions == []
+
+
+def test_a_root_that_is_no_path_costs_only_itself(start, base):
+    make(base, {"a": "a"})
+    server = start(roots=["file://[", base.as_uri()])
+    assert read(server, "a") == "a"
+    assert "not a valid file URI" in server.log
+
+
+@posix_only
+def test_a_path_that_leads_nowhere_asks_for_no_grant(start, root, outside):
+    (outside / "loop").symlink_to("loop")
+    server = start(root, answer=AGREE)
+    for path in ("loop", "a/" * 2100):
+        server.fails(DENIED, "read", path=outside / path)
+    server.fails("too long", "read", path=outside / ("a/" * 200_000))
     assert server.questions == []
 
 

@@ -16,7 +16,7 @@ from tests.boundary.support import (
     read,
     writing,
 )
-from tests.support.files import contents, make, snapshot
+from tests.support.files import contents, make, posix_only, snapshot
 
 
 def test_links_that_end_inside_are_followed(server, root, outside):
@@ -135,3 +135,11 @@ def test_a_root_that_is_a_link_answers_to_both_names(start, base, outside):
     (base / "private/tmp").rename(base / "gone")
     link_folder(outside, base / "private/tmp")
     assert "secret" not in server.fails("NOT_", "read", path="file.txt").text
+
+
+@posix_only
+def test_a_path_may_pass_through_forty_links_and_no_more(server, root):
+    make(root, {"a": "found"})
+    (root / "here").symlink_to(".")
+    assert read(server, "here/" * 40 + "a") == "found"
+    server.fails("SYMLINK_NOT_ALLOWED", "read", path="here/" * 41 + "a")

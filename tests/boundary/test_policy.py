@@ -226,3 +226,26 @@ class TestTheServersOwnFiles:
         link_folder(home / "forged", home / "link")
         server = start(home, variables={"TMPDIR": home / "later"})
         server.fails(DENIED, "move", **moving("link", "later"))
+
+
+def test_a_walk_applies_a_rule_that_names_the_link_to_a_root(start, base):
+    make(base, {"real/pay.csv": "secret", "real/open.txt": ""})
+    link_folder(base / "real", base / "hr")
+    server = start(base / "hr", "--deny", "hr/*.csv")
+    assert found(server) == ["open.txt"]
+    server.fails(DENIED, "read", path="pay.csv")
+
+
+def test_several_roots_do_not_show_which_holds_a_denied_name(start, base, outside):
+    make(base, {"one/.env": "secret", "two/": ""})
+    link_folder(outside, base / "two/out")
+    server = start(base / "one", base / "two")
+    present = server.fails(DENIED, "read", path=".env").text
+    assert server.fails(DENIED, "read", path=".npmrc").text == present.replace(".env", ".npmrc")
+    server.fails(DENIED, "read", path="out/file.txt")
+
+
+def test_a_missing_read_only_folder_cannot_be_made_in_another_case(start, root):
+    server = start(root, "--allow-missing-roots", "--read-only-dir", root / "Frozen")
+    server.fails(DENIED, "create", **writing("FROZEN/a"))
+    assert snapshot(root) == {}

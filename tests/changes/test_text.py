@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import struct
 
 import pytest
 
@@ -293,3 +294,16 @@ def test_a_large_hard_linked_file_is_not_appended_to_in_place(server, root, tmp_
     os.link(root / "log", tmp_path / "cache")
     server.ok("create", files=[entry("log", "x", append=True)])
     assert [path.stat().st_size for path in (root / "log", tmp_path / "cache")] == [1_500_001, 1_500_000]
+
+
+@linux_only
+def test_an_edit_does_not_give_a_file_its_folders_default_acl(server, root):
+    make(root, {"a": "old"})
+    owner, named_user, group, mask, others = 1, 2, 4, 16, 32
+    entries = [struct.pack("<HHI", tag, 6, 1234) for tag in (owner, named_user, group, mask, others)]
+    try:
+        os.setxattr(root, "system.posix_acl_default", struct.pack("<I", 2) + b"".join(entries))
+    except OSError:
+        pytest.skip("needs a volume with ACLs")
+    server.ok("edit", path="a", edits=[{"oldText": "old", "newText": "new"}])
+    assert "system.posix_acl_access" not in os.listxattr(root / "a")

@@ -6,7 +6,6 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
-import openpyxl
 import pytest
 
 from filesystem_mcp.documents.tables.delimited import HEAD_SIZE
@@ -14,6 +13,7 @@ from filesystem_mcp.documents.tables.engine import MAX_INPUT_SIZE, QueryEngine, 
 from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.job import Cancelled, Job
 from filesystem_mcp.text.decoding import Decoder
+from tests.documents.samples import workbook
 
 ENGINE = QueryEngine()
 HEADER = "sku,name,price,sold\n"
@@ -45,16 +45,6 @@ def failure(*args, **kwargs):
     with pytest.raises(Failure) as caught:
         query(*args, **kwargs)
     return caught.value
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook(write_only=True)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(file := io.BytesIO())
-    return file.getvalue()
 
 
 SAVED_AS = {

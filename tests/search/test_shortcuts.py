@@ -11,6 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from filesystem_mcp.errors import Failure
+from filesystem_mcp.sandbox import fingerprints
+from filesystem_mcp.sandbox.location import Location
+from filesystem_mcp.sandbox.trail import Trail
 from filesystem_mcp.search.hits import HitFinder, Request
 from filesystem_mcp.search.index.indexes import MIN_FILES
 from filesystem_mcp.search.index.signatures import Signatures, signature_of, usable
@@ -208,6 +211,7 @@ CHANGES = {
     "binary turns text": lambda root: make(root, {"tree/d2/e2/image": "kelvin"}),
     "ignore file edited": lambda root: make(root, {"tree/d1/.gitignore": "e2/\n"}),
     "exclude file edited": lambda root: make(root, {".git/info/exclude": "f1?\n"}),
+    "file removed": lambda root: (root / "tree/d8/e8/f8").unlink(),
     "folders swapped": swap_folders,
     "folder removed": lambda root: shutil.rmtree(root / "tree/d7"),
 }
@@ -231,3 +235,23 @@ def test_the_index_of_one_huge_folder_stays_within_its_size(start, root):
     server.ok("search_text", searchPattern="nothing like it")
     assert mebibytes_once_indexed(server) <= 120
     assert server.ok("search_text", searchPattern="the last file").lines == ["z:1: the last file"]
+
+
+@posix_only
+@pytest.mark.parametrize("has_statx", [True, False])
+def test_a_fingerprint_changes_with_its_entry_alone(root, monkeypatch, has_statx):
+    if not has_statx:
+        monkeypatch.setattr(fingerprints, "_statx", lambda: None)
+    names = ["kept", "grown", "replaced", "removed"]
+    make(root, dict.fromkeys([*names, "spare"], "text"))
+
+    def taken():
+        with Trail() as trail:
+            folder = trail.folder(Location.of(str(root)))
+            return list(fingerprints.fingerprints(folder, list(map(os.fsencode, names))))
+
+    before = taken()
+    make(root, {"grown": "more text"})
+    (root / "spare").replace(root / "replaced")
+    (root / "removed").unlink()
+    assert [old == new for old, new in zip(before, taken(), strict=True)] == [True, False, False, False]
