@@ -7,6 +7,7 @@ import ast
 import re
 from functools import cache
 from importlib import import_module
+from inspect import getmodule, getsource
 from pathlib import Path
 from pkgutil import iter_modules
 
@@ -104,3 +105,9 @@ def test_every_tool_that_is_written_is_offered():
     modules = (import_module(f"{native.__name__}.{found.name}") for found in iter_modules(native.__path__))
     written = {module.TOOL.name for module in modules if hasattr(module, "TOOL")}
     assert sorted(tool.name for tool in native.TOOLS) == sorted(written)
+
+
+def test_a_tool_that_plans_a_change_says_that_it_writes():
+    """Or it would be offered under --read-only."""
+    planners = {tool.name for tool in native.TOOLS if ".planning" in getsource(getmodule(tool.run))}
+    assert planners == {tool.name for tool in native.TOOLS if tool.writes}

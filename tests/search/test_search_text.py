@@ -130,6 +130,14 @@ def test_pages_of_a_big_file_lose_and_repeat_nothing(start, root, timeout, encod
         assert numbers == list(range(max(match["line"] - 2, 1), min(match["line"] + 2, len(lines)) + 1))
 
 
+@pytest.mark.parametrize("path", [".", "lease.pdf"])
+def test_scanned_pages_among_others_are_not_passed_over_in_silence(server, root, path):
+    make(root, {"lease.pdf": pdf("cover", lambda canvas: canvas.rect(72, 72, 300, 300))})
+    result = server.ok("search_text", searchPattern="rent", path=path)
+    assert result.lines == ["No matches."]
+    assert "lease.pdf: Page 2 has no text (scanned?)" in result.text
+
+
 def test_a_document_that_time_cut_short_is_left_to_the_next_page(start, server, root):
     make(root, {"a.txt": "mug", "b.pdf": pdf("mug")})
     script = (

@@ -23,6 +23,7 @@ from filesystem_mcp.search.skipped import Reason
 from filesystem_mcp.search.walk import Position, Run, Walker
 from filesystem_mcp.text.decoding import UTF8, BinaryFile, Decoder
 from filesystem_mcp.text.seeking import Seeker
+from filesystem_mcp.text.slicing import shortened
 from filesystem_mcp.workers import Pool, Task, WorkerDied
 
 _MAX_WORKERS = 8
@@ -30,6 +31,7 @@ _FILES_BEFORE_WORKERS = 500
 _MIN_BATCH, _MAX_BATCH = 60, 800
 _BATCHES_TO_GO = 20
 _MAX_AHEAD = 8
+_MAX_NOTE_LENGTH = 200
 
 
 class Found(NamedTuple):
@@ -82,6 +84,11 @@ class Search:
         with self._walker.trail.open(location) as file:
             if document := as_document(self._searcher.documents, location.name, file, job):
                 seeker = Seeker(io.BytesIO(document.text.encode()), Decoder(forced=UTF8), job, None)
+                if document.text and document.notes:  # such as that some pages are scans
+                    notes = shortened("; ".join(document.notes), _MAX_NOTE_LENGTH)
+                    self._walker.skipped.add(
+                        Reason.IN_PART, 1, f"{self._walker.sandbox.show(location)}: {notes}"
+                    )
             else:
                 seeker = Seeker(file, self._request.decoder, job, None, stamp_of(file.status))
             wide = seeker.reader.wide_encoding

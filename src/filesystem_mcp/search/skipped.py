@@ -20,6 +20,7 @@ class Reason(Enum):
     DENIED = "denied by policy", ""
     PROTECTED = "that match but are write-protected", ""
     UNREADABLE = "unreadable", ""
+    IN_PART = "documents in part", ""
     TOO_LARGE = "too large", ""
     DOCUMENT = "documents, which text tools leave unchanged", ""
 
