@@ -162,20 +162,23 @@ class Typist:
 
     def _why_text(self, misfit: str | None) -> str | None:
         """Explain a column that is mostly numbers or dates. Plain text and identifiers need no excuse."""
-        if self._sample and all(map(spellings.SHORT_YEAR.fits, self._sample)):
-            return f"{self._sample[0]!r} doesn't give the year in full. Convert it with strptime"
         best = max(spellings.SPELLINGS, key=lambda it: sum(map(it.fits, self._sample)))
         misfits = [cell for cell in self._sample if not best.fits(cell)]
         misfit = misfits[0] if misfits else misfit
-        if not self._sample or misfit is None or 2 * len(misfits) > len(self._sample):
+        if not self._sample:
             return None
+        if misfit is None or 2 * len(misfits) > len(self._sample):
+            reasons = (why for it, why in spellings.LOOKALIKES.items() if all(map(it.fits, self._sample)))
+            return next((f"{self._sample[0]!r} {why}" for why in reasons), None)
         if misfit.lstrip("+").isdigit():
             return None
         return f"{misfit[:60]!r} is not a {best.kind} like the others"
 
     def _as_text(self, reason: str | None) -> Typed:
         notes = [f"stays text, and sorts as text: {reason}."] if reason else []
-        return Typed(TEXT, tidy_cell(self._grid, f"c{self._index}"), notes)
+        cell = tidy_cell(self._grid, f"c{self._index}")
+        is_guarded = any(map(spellings.GUARDED_TEXT.fits, self._sample))
+        return Typed(TEXT, spellings.GUARDED_TEXT.convert(cell) if is_guarded else cell, notes)
 
 
 def tidy_cell(grid: Grid, cell: str) -> str:

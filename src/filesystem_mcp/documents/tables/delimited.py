@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from filesystem_mcp.documents.tables.grid import PADDING, Grid, from_rows, take_head, tidy
+from filesystem_mcp.documents.tables.grid import PADDING, TAIL_ROWS, Grid, from_rows, take_head, tidy
 from filesystem_mcp.documents.tables.layout import Row, find_layout
 from filesystem_mcp.documents.tables.spellings import kind_of
 from filesystem_mcp.text.decoding import BOM, UTF8, WIDE_BOMS, Decoder
@@ -78,15 +78,15 @@ def _read_as_is(data: bytes | bytearray) -> Grid | None:
     start = len(skipped.removesuffix("\n").removesuffix("\r").encode(errors="surrogateescape"))
     sample = head[layout.first_row :]
     widths = {len(row) for row in (layout.header, *sample) if row}
-    tail = data[-HEAD_SIZE:].decode(errors="replace").rstrip(PADDING + separator).rpartition("\n")[2]
-    last_row = next(iter(_Records(tail, separator)), [])
+    end = data[-HEAD_SIZE:].decode(errors="replace").rstrip(PADDING + separator)
+    tail = list(_Records("\n".join(end.rsplit("\n", TAIL_ROWS)[1:]), separator))
     if not widths or (len(widths) > 1 and len(layout.header) < max(widths)):
         return None
     if above.position:
         body = memoryview(data)[start:]
     else:
         body = memoryview((b"\r\n" if "\r\n" in text else b"\n") + data[start:])
-    grid = Grid(layout, body, max(widths), sample, last_row, separator, is_ragged=len(widths) > 1)
+    grid = Grid(layout, body, max(widths), sample, tail, separator, is_ragged=len(widths) > 1)
     grid.favours_point = separator == ","
     return grid
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -16,6 +17,7 @@ MAX_COLUMNS = 2000
 MAX_ROW_SIZE = 2**22
 ROW_TOO_LONG = f"a row is over {MAX_ROW_SIZE // 2**20} MiB."
 SAMPLE_ROWS = 200
+TAIL_ROWS = 30
 PADDING = " \t\r\n\u00a0\u202f\u3000\ufeff"
 """Taken off both ends of every cell."""
 
@@ -27,7 +29,8 @@ class Grid:
     """UTF-8 CSV: a blank line, from which DuckDB learns the line ending, then the rows below the header."""
     width: int
     sample: list[Row]
-    last_row: Row
+    tail: list[Row]
+    """The last rows, where totals and footers are."""
     separator: str = ","
     is_ragged: bool = False
     notes: list[str] = field(default_factory=list)
@@ -61,17 +64,18 @@ def from_rows(rows: Iterable[Row], find_layout: Callable[[list[Row]], Layout]) -
     writer = csv.writer(text)
     writer.writerow([])
     widths = {len(layout.header)}
-    last_row: Row = []
+    tail: deque[Row] = deque(maxlen=TAIL_ROWS)
     for row in chain(sample, rows):
+        if any(row) or (tail and any(tail[-1])):  # a run of empty rows counts as one
+            tail.append(row)
         if row:
             if (
                 writer.writerow(row) > MAX_ROW_SIZE
             ):  # DuckDB names the cause only for a row that fits its buffer
                 raise Failure(Code.INVALID_INPUT, f"This table can't be read: {ROW_TOO_LONG}")
             widths.add(len(row))
-            last_row = row if any(row) else last_row
     body = text.detach().getbuffer()
-    return Grid(layout, body, max(widths), sample, last_row, is_ragged=len(widths) > 1)
+    return Grid(layout, body, max(widths), sample, list(tail), is_ragged=len(widths) > 1)
 
 
 def take_head(rows: Iterable[Row]) -> list[Row]:

@@ -9,11 +9,14 @@ from dataclasses import dataclass, field
 from statistics import median_high
 
 from filesystem_mcp.documents.tables.spellings import kind_of
+from filesystem_mcp.text.slicing import shortened
 
 Row = list[str]
 
 _MAX_TITLE_ROWS = 30
 _ROWS_TO_COMPARE = 20
+_RULE = re.compile(r"[-=:+]{2,}")
+_ROW_COUNT = re.compile(r"\(\d+ rows?( affected)?\)")
 _YEAR = re.compile(r"(19|20)\d\d")
 
 
@@ -23,7 +26,7 @@ class Layout:
     """Empty if the table has none."""
     first_row: int = 0
     titles: list[Row] = field(default_factory=list)
-    """The rows with content above the header."""
+    """The rows with content above the data, other than the header."""
     is_printed: bool = True
     """Whether it was laid out for people, so that it may hold blank rows, repeated headers and a total."""
 
@@ -40,7 +43,28 @@ def find_layout(head: list[Row]) -> Layout:
         if start == filled[0] or _is_wide(head[start:], usual):
             return Layout([], start, [row for row in head[:start] if any(row)])
         start = filled[0]  # a list with a remark beside one entry
-    return Layout(head[start], start + 1, [row for row in head[:start] if any(row)])
+    titles, first_row = [row for row in head[:start] if any(row)], start + 1
+    if usual > 1 and head[first_row:] and _belongs_to_header(head[first_row], head[first_row + 1 :]):
+        titles, first_row = [*titles, head[first_row]], first_row + 1
+    return Layout(head[start], first_row, titles)
+
+
+def find_footer(sample: list[Row], tail: list[Row]) -> list[Row]:
+    """Return the remarks under a table: lone texts that stand apart from it, or a count of its rows."""
+    start = len(tail)
+    while start and _count(tail[start - 1]) <= 1:
+        start -= 1
+    gap = next((index for index in range(start, len(tail)) if not any(tail[index])), len(tail))
+    remarks = [row for row in tail[gap:] if any(row)]
+    has_sparse_data = any(_count(row) == 1 and row not in remarks for row in sample)
+    if remarks and start and not has_sparse_data and not any(kind_of("".join(row)) for row in remarks):
+        return remarks
+    return [row for row in tail[start:] if _ROW_COUNT.fullmatch("".join(row))]
+
+
+def show_rows(*rows: Row) -> str:
+    text = " / ".join(", ".join(filter(None, row)) for row in rows)
+    return repr(shortened(text, 200))
 
 
 def column_names(header: Row, width: int) -> list[str]:
@@ -86,6 +110,19 @@ def _is_title(row: Row, usual: int) -> bool:
     is_comment = cells[0].startswith("# ") and len(cells) != usual
     is_field = len(cells) == 2 and cells[0].endswith(":") and not cells[1].endswith(":")
     return 2 * len(cells) <= usual or is_comment or is_field
+
+
+def _belongs_to_header(row: Row, below: list[Row]) -> bool:
+    """Whether the row under a header is a rule, or gives the units of columns that hold numbers."""
+    cells = {index: cell for index, cell in enumerate(row) if cell}
+    is_rule = all(map(_RULE.fullmatch, cells.values()))
+    return bool(cells) and (
+        is_rule
+        or all(
+            not (kind_of(cell) or re.search(r"\b\d", cell)) and _kind_of_column(below, index)
+            for index, cell in cells.items()
+        )
+    )
 
 
 def _outranks(head: list[Row], index: int, start: int) -> bool:

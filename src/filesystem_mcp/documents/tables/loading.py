@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import duckdb
 
 from filesystem_mcp.documents.tables.catalog import Entry
-from filesystem_mcp.documents.tables.column_types import Typed, Typist, tidy_cell
+from filesystem_mcp.documents.tables.column_types import Typist, tidy_cell
 from filesystem_mcp.documents.tables.database import Database, identifier, literal
-from filesystem_mcp.documents.tables.grid import MAX_ROW_SIZE, ROW_TOO_LONG, Grid
-from filesystem_mcp.documents.tables.layout import Row, column_names
-from filesystem_mcp.documents.tables.spellings import COMMA_NUMBER, POINT_NUMBER, kind_of
+from filesystem_mcp.documents.tables.grid import MAX_ROW_SIZE, ROW_TOO_LONG
+from filesystem_mcp.documents.tables.layout import Row, column_names, find_footer, show_rows
+from filesystem_mcp.documents.tables.totals import may_have_totals, set_totals_aside
 from filesystem_mcp.errors import Code, Failure
-from filesystem_mcp.text.slicing import shortened
-
-_TOTAL = re.compile(r"(grand |sub-?)?(totals?|totale|totaal|sum|summe|gesamt|gesamtsumme):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -46,13 +42,19 @@ class _Unreadable(Exception):
 
 class _Loader:
     def __init__(self, db: Database, entry: Entry, is_wanted: Callable[[str], bool]) -> None:
-        self._db, self._entry, self._grid = db, entry, entry.grid
+        self._db, self._entry, grid = db, entry, entry.grid
+        self._footer = find_footer(grid.sample, grid.tail) if grid.layout.is_printed else []
+        self._grid = replace(
+            grid,
+            sample=[row for row in grid.sample if row not in self._footer],
+            tail=[row for row in grid.tail if row not in self._footer],
+        )
         self._table = f"cells.{identifier(entry.name)}"
         self._notes = list(self._grid.notes)
         self._names = column_names(self._grid.layout.header, self._grid.width)
         header = self._grid.layout.header
         self._unnamed = [index for index in range(self._grid.width) if not any(header[index : index + 1])]
-        self._may_have_total = self._grid.layout.is_printed and _looks_like_total(self._grid.last_row)
+        self._may_have_total = may_have_totals(self._grid)
         self._indexes = [
             index
             for index, name in enumerate(self._names)
@@ -64,8 +66,9 @@ class _Loader:
         self._note_layout()
         self._drop_empty_columns()
         if self._may_have_total:
-            self._set_total_aside()
-        typed = self._type_columns(self._grid)
+            self._grid, notes = set_totals_aside(self._db, self._table, self._grid)
+            self._notes += notes
+        typed = {index: Typist(self._db, self._table, self._grid, index).decide() for index in self._indexes}
         select = ", ".join(f"{it.expression} AS {identifier(self._names[at])}" for at, it in typed.items())
         for name in (self._entry.name, *self._entry.aliases):
             self._db.execute(f"CREATE VIEW {identifier(name)} AS SELECT {select} FROM {self._table}")
@@ -79,9 +82,6 @@ class _Loader:
         ]
         return Loaded({self._names[at]: it.type for at, it in typed.items()}, self._notes)
 
-    def _type_columns(self, grid: Grid) -> dict[int, Typed]:
-        return {index: Typist(self._db, self._table, grid, index).decide() for index in self._indexes}
-
     def _copy_cells(self) -> None:
         grid, layout = self._grid, self._grid.layout
         cells = [tidy_cell(grid, f"file.c{index}") for index in range(grid.width)]
@@ -90,6 +90,7 @@ class _Loader:
             [layout.header, *layout.titles] if layout.is_printed and sum(map(bool, layout.header)) > 1 else []
         )
         repeats = " OR ".join(_equals(cells, row) for row in furniture) or "false"
+        footer = " OR ".join(_equals(cells, row) for row in self._footer) or "false"
         has_content = _has_content(cells) if layout.is_printed else "true"
         columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(grid.width))
         with self._db.serving(grid.body) as url:
@@ -102,7 +103,8 @@ class _Loader:
             )
             try:
                 self._db.execute(
-                    f"CREATE TABLE {self._table} AS SELECT {select}, {repeats} AS is_repeat "
+                    f"CREATE TABLE {self._table} AS SELECT {select}, {repeats} AS is_repeat, "
+                    f"{footer} AS is_footer "
                     f"FROM {source} AS file WHERE {has_content}"
                 )
             except (
@@ -117,10 +119,12 @@ class _Loader:
         layout = self._grid.layout
         if layout.titles:
             self._notes.append(
-                f"Left out {len(layout.titles)} row(s) above the table: {_show(*layout.titles)}."
+                f"Left out {len(layout.titles)} row(s) above the table: {show_rows(*layout.titles)}."
             )
         if not layout.header:
             self._notes.append("There is no header row, so the columns are numbered.")
+        if self._footer and (count := self._db.value(f"DELETE FROM {self._table} WHERE is_footer")):
+            self._notes.append(f"Left out {count} row(s) below the table: {show_rows(*self._footer)}.")
         if repeats := self._db.value(f"DELETE FROM {self._table} WHERE is_repeat"):
             self._notes.append(f"Left out {repeats:,} row(s) that repeat the header.")
 
@@ -134,33 +138,6 @@ class _Loader:
                     f"{count:,} row(s) have more cells than the header, kept in {self._names[index]}. "
                     "If a cell holds an unquoted separator, those after it are in the wrong columns."
                 )
-
-    def _set_total_aside(self) -> None:
-        """Leave out a last row called Total if it is the sum of the rest: it would double every sum."""
-        row = self._grid.last_row
-        last = self._db.value(f"SELECT max(rowid) FROM {self._table}")
-        if last is None:
-            return
-        self._db.execute(f"BEGIN; DELETE FROM {self._table} WHERE rowid = {last}")
-        grid = replace(self._grid, sample=[other for other in self._grid.sample if other != row])
-        if any(self._sums_to(it, row[at]) for at, it in self._type_columns(grid).items() if at < len(row)):
-            self._db.execute("COMMIT")
-            self._grid = grid
-            self._notes.append(f"Left out the last row, which totals the others: {_show(row)}.")
-        else:
-            self._db.execute("ROLLBACK")
-            self._notes.append(
-                f"The last row is counted as data, since it is not the others' sum: {_show(row)}."
-            )
-
-    def _sums_to(self, column: Typed, cell: str) -> bool:
-        readings = [it.convert(literal(cell)) for it in (POINT_NUMBER, COMMA_NUMBER) if it.fits(cell)]
-        return column.type.startswith(("BIGINT", "DECIMAL", "DOUBLE")) and any(
-            self._db.value(
-                f"SELECT abs(sum({column.expression}) - CAST({it} AS DOUBLE)) < 0.011 FROM {self._table}"
-            )
-            for it in readings
-        )
 
 
 def _has_content(cells: list[str]) -> str:
@@ -176,13 +153,3 @@ def _equals(cells: list[str], row: Row) -> str:
     texts = ", ".join(literal(text) if text else "NULL" for text in wanted)
     same = f"[{', '.join(cells)}] IS NOT DISTINCT FROM [{texts}]"
     return f"CASE WHEN contains(file.c{at}, {literal(wanted[at])}) THEN {same} ELSE false END"
-
-
-def _looks_like_total(row: Row) -> bool:
-    labels = [cell for cell in row if cell and not kind_of(cell)]
-    return len(labels) == 1 and _TOTAL.fullmatch(labels[0]) is not None
-
-
-def _show(*rows: Row) -> str:
-    text = " / ".join(", ".join(filter(None, row)) for row in rows)
-    return repr(shortened(text, 200))

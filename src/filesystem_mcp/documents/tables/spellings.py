@@ -28,14 +28,15 @@ class Spelling:
 # What a column of numbers or dates holds where it has no value. In a column of text, these are text.
 MISSING = Spelling(
     "missing",
-    r"(?i:#?n/?a|n\.a\.|nan|null|none|\\N|#(?:div/0!|name\?|null!|num!|ref!|value!))|-{1,3}|–|—",
+    r"(?i:#?n/?a|n\.a\.|nan|null|none|\\N|#(?:div/0!|name\?|null!|num!|ref!|value!))|-{1,3}|–|—"
+    "|[$€£] *-|- *[$€£]",
     "NULL",
 )
 DIGITS = Spelling("number", r"\d+", "NULL")
 BOOLEAN = Spelling("boolean", "(?i:true|false)", "CAST({} AS BOOLEAN)")
 
 _SPACES = " \u00a0\u202f\u2009"
-_GAP = f"[{_SPACES}]?"
+_GAP = f"[{_SPACES}]*"
 UNIT = r"(?:US|[ACR])?\$|[€£¥₹₩₽₺₪%]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|CZK|kr|zł|Kč"
 # A leading zero or a sixteenth digit marks an identifier.
 _WHOLE = r"(?:0|[1-9]\d{0,14})"
@@ -76,6 +77,7 @@ _NAME = (
     "(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
+_WEEKDAY = "(?i:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?),? "
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d{1,6}0*)?)?"
 _ISO = rf"\d{{4}}-{_MONTH}-{_DAY}"
 _FORMATS = [
@@ -90,11 +92,12 @@ def _date(first: str, second: str, as_iso: str) -> Spelling:
         _ISO,
         f"{_YEAR}[./]{_MONTH}[./]{_DAY}",
         f"{first}[-./]{second}[-./]{_YEAR}",
-        rf"{_DAY}(?:st|nd|rd|th|\.)?[- ]{_NAME}\.?,?[- ]{_YEAR}",
+        rf"{_DAY}(?:st|nd|rd|th|\.)?[-/ ]{_NAME}\.?,?[-/ ]{_YEAR}",
         rf"{_NAME}\.? {_DAY}(?:st|nd|rd|th)?,? {_YEAR}",
     ]
     text = "upper({})"
     for old, new in (
+        (f"^{_WEEKDAY}", ""),
         (r"(\d)(?:ST|ND|RD|TH|T)", r"\1 "),
         (r"SEPT\b", "SEP"),
         (r"(\d)([AP]M)", r"\1 \2"),
@@ -103,7 +106,7 @@ def _date(first: str, second: str, as_iso: str) -> Spelling:
         (r"^(\d\d?)-(\d\d?)-(\d{4})", as_iso),
     ):
         text = f"regexp_replace({text}, '{old}', '{new}', 'g')"
-    pattern = f"(?:{'|'.join(days)})(?:(?:T|,? ){_CLOCK}(?: ?[AaPp][Mm])?)?"
+    pattern = f"(?:{_WEEKDAY})?(?:{'|'.join(days)})(?:(?:T|,? ){_CLOCK}(?: ?[AaPp][Mm])?)?"
     return Spelling("date", pattern, f"CAST(try_strptime({text}, {_FORMATS}) AS TIMESTAMP)")
 
 
@@ -111,12 +114,35 @@ PLAIN_DATE = Spelling("date", _ISO, "TRY_CAST({} AS DATE)")
 ISO_DATE = Spelling("date", rf"{_ISO}(?:[T ]{_CLOCK})?", "TRY_CAST({} AS TIMESTAMP)")
 INSTANT = Spelling(
     "date",
-    rf"{_ISO}[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z| UTC|[-+]\d\d(?::?\d\d)?)",
-    r"timezone('UTC', TRY_CAST(regexp_replace({}, '([T ]\d\d:\d\d)([-+Z ])', '\1:00\2') AS TIMESTAMPTZ))",
+    rf"{_ISO}[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z| UTC| ?[-+]\d\d(?::?\d\d)?)",
+    r"timezone('UTC', TRY_CAST(regexp_replace(regexp_replace({}, ' ([-+])', '\1'), "
+    r"'([T ]\d\d:\d\d)([-+Z ])', '\1:00\2') AS TIMESTAMPTZ))",
 )
 DAY_FIRST = _date(_DAY, _MONTH, r"\3-\2-\1")
 MONTH_FIRST = _date(_MONTH, _DAY, r"\3-\1-\2")
-SHORT_YEAR = Spelling("date", rf"\d\d?(?:/\d\d?/|-\d\d-|\.\d\d\.|[- ]{_NAME}[- ])\d\d(?: {_CLOCK})?", "NULL")
+SHORT_YEAR = Spelling(
+    "date",
+    rf"\d\d?(?:/\d\d?/|-\d\d-|\.\d\d\.|[-/ ]{_NAME}[-/ ])\d\d(?:,? {_CLOCK}(?: ?[AaPp][Mm])?)?",
+    "NULL",
+)
+GUARDED_TEXT = Spelling(
+    "text", r"""=".*"|'\d+""", r"""nullif(regexp_replace({}, '^="(.*)"$|^''(\d+)$', '\1\2'), '')"""
+)
+"""How exports keep a spreadsheet from dropping a code's zeros."""
+
+# Text that a caller might take for dates or numbers, and why it is neither.
+LOOKALIKES = {
+    SHORT_YEAR: "doesn't give the year in full. Convert it with strptime",
+    Spelling(
+        "date",
+        rf"(?:{_WEEKDAY})?(?:{_YEAR}[-./]{_MONTH}[-./]{_DAY}|{_DAY}[-./]{_DAY}[-./]{_YEAR}"
+        rf"|{_DAY}\.?[-/ ](?:de )?[^\d ]{{3,10}}[-/ ](?:de )?{_YEAR}|{_NAME}\.? {_DAY},? {_YEAR})"
+        rf"(?:(?:[T :]|, | at ){_CLOCK}.{{0,20}})?|{_NAME}[- ](?:{_YEAR}|\d\d)|{_MONTH}/{_YEAR}",
+        "NULL",
+    ): "is a date in a form that isn't recognised. Convert it with strptime",
+    Spelling("time", r"\d+:\d\d(?::\d\d)?", "NULL"): "is a time or a duration. Cast it to INTERVAL",
+    Spelling("number", r"-?\d[\d.,]* [A-Za-z°]{1,3}", "NULL"): "has a unit. Take it off with split_part",
+}
 
 # In order of preference. The plain ones add nothing but speed.
 SPELLINGS = (
