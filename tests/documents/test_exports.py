@@ -1,8 +1,10 @@
 """Tables as reports, shops and database shells export them."""
 
+import openpyxl
 import pytest
 
 from filesystem_mcp.documents.tables.delimited import HEAD_SIZE
+from tests.documents.samples import saved
 from tests.support.files import make
 
 HEADER, BODY = "item,qty,amount\n", "A,1,10.00\nB,2,20.00\nC,4,5.00\n"
@@ -87,3 +89,14 @@ def test_a_cell_has_the_value_that_it_shows(server, root, cell, value):
 def test_text_that_would_sort_wrongly_is_pointed_out(server, root, cell):
     make(root, {"a.tsv": f"k\tv\na\t{cell}\n"})
     assert f"sorts as text: '{cell}'" in server.ok("query", path="a.tsv", sql="SELECT max(v) FROM data").text
+
+
+def test_a_merged_label_holds_for_its_rows_and_a_merged_amount_counts_once(server, root):
+    book = openpyxl.Workbook()
+    for row in (["region", "qty", "fee"], ["North", 1, 5], [None, 2, None], ["South", 4, 7]):
+        book.active.append(row)
+    for cells in ("A2:A3", "C2:C3", "H20:H30"):
+        book.active.merge_cells(cells)
+    make(root, {"a.xlsx": saved(book)})
+    sql = "SELECT sum(qty), sum(fee) FROM data WHERE region = 'North'"
+    assert server.ok("query", path="a.xlsx", sql=sql).lines[1] == "3 | 5"

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import datetime
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
 from python_calamine import (
     CalamineError,
@@ -34,7 +34,9 @@ class Sheet:
 
 
 class Workbook:
-    def __init__(self, actual: Format, data: bytes) -> None:
+    def __init__(self, actual: Format, data: bytes, *, fills_merged: bool = False) -> None:
+        """With `fills_merged`, a label that is merged over several rows is in each of them."""
+        self._fills_merged = fills_merged
         try:
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         except CalamineError:  # given bytes, it reports every cause as "Cannot detect file format"
@@ -57,7 +59,7 @@ class Workbook:
 
     def _load(self, index: int) -> CalamineSheet:
         try:
-            return self._book.get_sheet_by_index(index, load_merged_cells=False)
+            return self._book.get_sheet_by_index(index, load_merged_cells=self._fills_merged)
         except CalamineError as error:
             if "Cell limit exceeded" not in str(error):
                 raise
@@ -69,7 +71,10 @@ class Workbook:
 
     def _rows(self, sheet: CalamineSheet) -> Iterator[tuple[int, list[Cell]]]:
         top, left = sheet.start or (0, 0)
-        rows: Sequence[Sequence[object]] = sheet.to_python(preserve_errors=True)
+        rows: list[list[Any]] = sheet.to_python(preserve_errors=True)
+        for (first, column), (last, _) in (self._fills_merged and sheet.merged_cell_ranges) or ():
+            if first >= top and 0 <= column - left < sheet.width:
+                _fill_down(rows[first - top : last - top + 1], column - left)
         was_empty = False
         for row, values in enumerate(rows, top):
             is_empty = values.count("") == len(values)
@@ -79,6 +84,13 @@ class Workbook:
             elif not was_empty:  # one stray cell can make a million empty rows
                 yield row + 1, []
             was_empty = is_empty
+
+
+def _fill_down(rows: list[list[Any]], column: int) -> None:
+    """Not a number, which would be summed again, nor into a row that has nothing else."""
+    for row in rows[1:]:
+        if not is_number(rows[0][column]) and row.count("") < len(row):
+            row[column] = rows[0][column]
 
 
 def cell_text(value: object) -> str:

@@ -12,7 +12,7 @@ from filesystem_mcp.documents.tables.layout import Row, find_layout
 
 def read(name: str, data: bytes) -> dict[str, Grid]:
     with blaming_damage(document_format(name) or XLSX):
-        workbook = Workbook(workbook_format(name, data), data)
+        workbook = Workbook(workbook_format(name, data), data, fills_merged=True)
         grids = {sheet.name: _read_sheet(sheet) for sheet in workbook.sheets()}
     for grid in grids.values():
         grid.notes += [f"{note}." for note in workbook.notes]
