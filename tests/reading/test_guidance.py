@@ -126,3 +126,25 @@ def test_stat_says_when_a_photo_was_taken(server, root, noted, taken):
     make(root, {"a.jpg": saved(Image.new("L", (8, 4)), "jpeg", exif=exif)})
     facts = server.ok("stat", path="a.jpg").value
     assert (facts["width"], facts.get("taken")) == (8, taken)
+
+
+def test_a_rename_is_not_led_into_flattening_case(server, root):
+    make(root, {"a": "cart = Cart()"})
+    assert "each spelling in turn" in server.ok("replace_text", searchPattern="cart", replacement="bag").text
+
+
+def test_a_long_file_says_how_long_before_it_is_paged_through(server, root):
+    make(root, {"a.log": "started\n" * 200_000})
+    assert "1,600,000 bytes: search_text" in server.ok("read", path="a.log").text
+
+
+def test_a_long_move_is_summed_up_and_history_shows_both_names(server, root):
+    make(root, {f"{number}.jpg": "" for number in range(21)} | {"a.csv": ""})
+    moves = [{"source": "*.jpg", "destination": "photos/"}, {"source": "*.csv", "destination": "tables/"}]
+    assert "in all: 21 into photos/, 1 into tables/" in server.ok("move", moves=moves).text
+    assert "0.jpg → photos/0.jpg" in server.ok("undo", list=True).lines[0]
+
+
+def test_a_missed_apostrophe_points_to_the_curly_one(server, root):
+    make(root, {"a": "the tenant’s deposit"})
+    assert "’" in server.ok("search_text", searchPattern="tenant's").text

@@ -1,5 +1,6 @@
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated
@@ -197,6 +198,10 @@ def run(call: Call, arguments: MoveArguments) -> Reply:
     done, skipped = [i for i in everything if not i.is_skipped], [i for i in everything if i.is_skipped]
     verb, left_out = "copy" if arguments.is_copy else "move", sum(item.left_out for item in done)
     rows = first_of([f"{verb}: {call.show(i.source)} → {call.show(i.destination)}" for i in done], MAX_LISTED)
+    if len(done) > MAX_LISTED:
+        folders = Counter(item.destination.parent for item in done)
+        shares = [f"{count} into {call.show(folder)}/" for folder, count in folders.items()]
+        rows.append(f"// in all: {', '.join(first_of(shares, MAX_LISTED))}")
     rows += first_of([f"skipped: {call.show(item.source)}" for item in skipped], MAX_LISTED)
     if left_out:
         rows.append(f"// left out: {left_out} denied, write-protected or special entries")

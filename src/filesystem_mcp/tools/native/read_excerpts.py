@@ -21,6 +21,7 @@ from filesystem_mcp.tools.native.read_arguments import MAX_LINE, ReadArguments
 
 _ALL_LINES = [range(1, MAX_LINE + 1)]
 _NUMBER_WIDTH = 12
+_LONG_FILE = 1 << 20
 _FOOTER_SIZE = 190
 """The most that a continuation and an encoding's name take, less the arguments that last."""
 _UNDECODED = re.compile("[\ud800-\udfff]")
@@ -68,6 +69,8 @@ class Excerpter:
             if len(whole.text) <= self._room:
                 return whole
         spans, notes = _ALL_LINES, []
+        if arguments.is_whole and size > max(_LONG_FILE, 4 * self._room):
+            notes = [f"// the file has {size:,} bytes: search_text or tail may be quicker than reading on"]
         if arguments.outline or arguments.symbol:
             source = decoder.decode(file.whole(call.settings.max_file_size)).content
             outline = source_outline(self._location.name, _UNDECODED.sub("\ufffd", source), call.job)

@@ -235,7 +235,7 @@ def _surprises(arguments: ReplaceArguments, tally: _Tally) -> list[str]:
     notes = arguments.glob_notes(tally.scanned) or literal_notes(arguments.query, tally.matches)
     if tally.other_case:
         more = counted(tally.other_case, "more differs", "more differ")
-        notes.append(f"// {more} only in case (to include: caseSensitive: false)")
+        notes.append(f"// {more} only in case: take each spelling in turn, or pass caseSensitive: false")
     if tally.matches and arguments.is_regex and (group := _BACKSLASH_GROUP.search(arguments.replacement)):
         notes.append(f"// {group[0]} goes in as those very characters; a group is $1 or $<name>")
     return notes

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from typing import Annotated
@@ -153,6 +154,8 @@ def run(call: Call, arguments: SearchArguments) -> Reply:
 def _miss_notes(query: Query) -> list[str]:
     if query.is_regex and "\\n" in query.pattern:
         return ["// lines are matched one at a time, so \\n matches nothing"]
+    if re.search(r"\w\w'(s|t|d|ll|re|ve)\b", query.pattern):
+        return ["// word processors write ' as ’, which needs a search of its own"]
     return literal_notes(query, 0)
 
 

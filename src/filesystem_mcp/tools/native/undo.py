@@ -83,13 +83,17 @@ def _recent(call: Call, history: History) -> Reply:
         if (change := history.get(change_id)) and _is_in_reach(call, change)
     )
     for change, is_undone in islice(visible, MAX_LISTED):
-        paths = first_of([call.show(Location.of(effect.path)) for effect in change.effects], 3)
+        paths = first_of([_subject(call, effect) for effect in change.effects], 3)
         state = " (undone)" if is_undone else "" if change.undoable else " (too large to undo)"
         tool = f"undo of {change.undoes}" if change.undoes else change.tool
         rows.append(f"{change.id}  {timestamp(change.time)}  {tool}{state}: {', '.join(paths)}")
         facts = {"id": change.id, "time": timestamp(change.time), "tool": change.tool, "undone": is_undone}
         changes.append(facts | present(undoes=change.undoes))
     return Reply(clipped("\n".join(rows), call.max_output) or "No changes yet.", {"changes": changes})
+
+
+def _subject(call: Call, effect: Effect) -> str:
+    return " → ".join(call.show(Location.of(path)) for path in (effect.source, effect.path) if path)
 
 
 def _reversal(call: Call, effect: Effect) -> str:
