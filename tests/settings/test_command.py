@@ -163,3 +163,9 @@ def test_settings_reach_the_tools(start, root):
     assert server.ok("read", path=".npmrc").text == "open"
     server.fails("ACCESS_DENIED", "read", path="a.bak")
     server.fails("ACCESS_DENIED", "create", files=[{"path": "kept/a", "content": ""}])
+
+
+def test_setup_passes_variables_on_in_their_place(run, home):
+    done = run("--setup", "vscode", "${workspaceFolder}", ".", "${env:NOTES}", "${SET}", SET=home)
+    arguments = json.loads(done.stdout)["servers"]["filesystem"]["args"]
+    assert arguments[-4:] == ["${workspaceFolder}", str(home), "${env:NOTES}", "${SET}"]

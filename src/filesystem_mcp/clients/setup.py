@@ -12,10 +12,10 @@ from filesystem_mcp.clients.launch import launch_command
 from filesystem_mcp.clients.merging import merge
 from filesystem_mcp.clients.table import CLIENTS, SERVER_NAME, Client
 from filesystem_mcp.errors import StartupError
+from filesystem_mcp.settings.parsing import CLIENT_VARIABLE
 from filesystem_mcp.text.decoding import UNDECODED
 
 _FLAGS_THAT_END_STDIO = ("--port", "--print-config")
-_DELIBERATE_VARIABLE = re.compile(r"\$\{[^}]+\}")
 
 
 def set_up(client: str, arguments: list[str], *, write: bool) -> str:
@@ -49,7 +49,7 @@ def _check_expressible(client: Client, word: str) -> None:
         problem = "A configuration file can hold only Unicode names"
     elif (
         client.variables
-        and not _DELIBERATE_VARIABLE.fullmatch(word)
+        and not CLIENT_VARIABLE.fullmatch(word)
         and (variable := re.search(client.variables, word))
     ):
         problem = f"{client.title} would take {variable[0]!r} for a variable"

@@ -12,6 +12,8 @@ from filesystem_mcp import __version__
 from filesystem_mcp.errors import StartupError
 from filesystem_mcp.settings.options import DECLARED, GROUPS, Declared, OutOfRange, Settings, absolute
 
+CLIENT_VARIABLE = re.compile(r"\$\{[^}]+\}")
+"""An argument that `--setup` passes on, to be filled in when the client starts the server."""
 _VARIABLE_ARGUMENT = re.compile(r"\$\{(\w+)\}")
 _SWITCH_VALUES = {"true": True, "1": True, "false": False, "0": False}
 _EXAMPLES = """examples:
@@ -41,10 +43,13 @@ def parse(arguments: Sequence[str], environment: Mapping[str, str]) -> Invocatio
     given = _parser().parse_intermixed_args(arguments)
     if given.write and not given.setup:
         raise StartupError("--write goes with --setup CLIENT")
-    folders = [_from_environment(folder, environment) for folder in given.folders]
+    passed_on = [folder for folder in given.folders if given.setup and CLIENT_VARIABLE.fullmatch(folder)]
+    folders = [_from_environment(folder, environment) for folder in given.folders if folder not in passed_on]
     values: dict[str, Any] = {"folders": tuple(absolute(folder) for folder in folders if folder.strip())}
     warnings: list[str] = []
-    again = list(values["folders"])
+    absolutes = iter(values["folders"])
+    named = filter(str.strip, given.folders) if given.setup else ()
+    again = [folder if folder in passed_on else next(absolutes) for folder in named]
     for declared in DECLARED:
         flags = _from_flag(declared, getattr(given, declared.name, None) or [], warnings)
         found = _from_variable(declared, environment, warnings) if declared.option.split or not flags else []
