@@ -43,7 +43,7 @@ class Task(Generic[T]):
         self.process: subprocess.Popen[bytes] | None = None
 
     def result(self, job: Job, seconds: float = math.inf) -> T:
-        """Wait for the answer, or raise what the task raised.
+        """Wait for the answer, or raise what the task raised, or the `OSError` of a failed start.
 
         If the job is cancelled, or the task has run for `seconds` (`TimeoutError`), its worker is killed.
         """
@@ -103,18 +103,29 @@ class Pool:
         process: subprocess.Popen[bytes] | None = None
         while task := self._next_task():
             if task.future.set_running_or_notify_cancel():
-                try:
-                    if process is None or process.poll() is not None:
-                        _dismiss(process)
-                        process = start_worker(self._command)
-                    succeeded, value = _exchange(process, task)
-                except Exception:  # unpickling may raise anything, and the task must still be settled
-                    _dismiss(process)
-                    process, succeeded, value = None, False, WorkerDied()
-                (task.future.set_result if succeeded else task.future.set_exception)(value)
+                process = self._run(task, process)
             with self._lock:
                 self._unfinished -= 1
         _dismiss(process)
+
+    def _run(
+        self, task: Task[Any], process: subprocess.Popen[bytes] | None
+    ) -> subprocess.Popen[bytes] | None:
+        """Settle the task, and return the worker that is left for the next."""
+        if process is None or process.poll() is not None:
+            _dismiss(process)
+            try:
+                process = start_worker(self._command)
+            except OSError as error:  # out of handles, say, which is no fault of the task's
+                task.future.set_exception(error)
+                return None
+        try:
+            succeeded, value = _exchange(process, task)
+        except Exception:  # unpickling may raise anything
+            _dismiss(process)
+            process, succeeded, value = None, False, WorkerDied()
+        (task.future.set_result if succeeded else task.future.set_exception)(value)
+        return process
 
     def _next_task(self) -> Task[Any] | None:
         while True:

@@ -115,6 +115,17 @@ def test_what_another_program_writes_during_a_call_survives(
 
 
 @posix_only
+def test_a_source_that_vanishes_during_a_copy_is_a_conflict(launch, root, tmp_path):
+    make(root, {"d/f": "1"})
+    resume, moves = tmp_path / "resume", [{"source": "d", "destination": "copy"}]
+    with launch(root, orders={"fault": "pause", "step": "write", "resume": resume}) as server:
+        with paused(server, resume, "move", moves=moves, copy=True) as call:
+            (root / "d/f").unlink()
+        assert result_of(call).text.startswith("CONFLICT")
+    assert os.listdir(root) == ["d"]
+
+
+@posix_only
 @pytest.mark.parametrize("meddling", ["append", "link"])
 def test_a_file_is_not_written_in_place_once_it_has_changed(launch, root, home, history, tmp_path, meddling):
     scenario = Scenario(

@@ -3,6 +3,7 @@
 import os
 import tracemalloc
 
+import psutil
 import pytest
 
 from filesystem_mcp.errors import Failure
@@ -10,6 +11,7 @@ from filesystem_mcp.job import Job
 from filesystem_mcp.text.edits import Edit, apply_edit
 from filesystem_mcp.text.matching import Query
 from filesystem_mcp.text.replacing import Replacer
+from tests.documents.samples import word
 from tests.support.files import linux_only, make
 
 
@@ -73,3 +75,36 @@ def test_a_tree_too_deep_to_put_back_is_not_taken_away(server, root):
 def test_a_row_far_over_the_limit_is_named_as_the_cause(server, root):
     make(root, {"long.jsonl": '{"a": "' + "x" * (9 << 20) + '"}'})
     assert "a row is over 4 MiB" in server.fails("INVALID_INPUT", "query", path="long.jsonl").text
+
+
+def test_a_count_keeps_to_the_time_limit_where_every_line_matches(start, root):
+    make(root, {"dense.log": ("x" * 999 + "\n") * 8000})
+    pages = start(root, "--timeout", "0.001").pages(
+        "search_text", path="dense.log", searchPattern="x", output="counts"
+    )
+    assert len(pages) > 1
+    assert sum(match["matchCount"] for page in pages for match in page.data["matches"]) == 8000
+
+
+@linux_only
+def test_a_document_is_not_blamed_for_a_worker_that_could_not_start(start, root):
+    make(root, {"a.docx": word("hello")})
+    server = start(root)
+    process = psutil.Process(server.process.pid)
+    usual = process.rlimit(psutil.RLIMIT_NOFILE)
+    process.rlimit(psutil.RLIMIT_NOFILE, (process.num_fds() + len(root.parts) + 3, usual[1]))
+    server.ok("stat", path=".")
+    server.fails("too many files open", "read", path="a.docx")
+    process.rlimit(psutil.RLIMIT_NOFILE, usual)
+    assert server.ok("read", path="a.docx").text == "hello"
+
+
+@linux_only
+def test_a_failed_call_lets_go_of_the_file(start, root):
+    make(root, {"a": "line\n" * 2_000_000})
+    server = start(root)
+    process, sizes = psutil.Process(server.process.pid), []
+    for _ in range(3):
+        server.fails("does not apply", "patch", path="a", diff="@@ -1 +1 @@\n-other\n+new\n")
+        sizes.append(process.memory_info().rss)
+    assert max(sizes) < 200 << 20

@@ -125,9 +125,15 @@ class _Transaction:
 
     def _stage(self) -> None:
         writer = Writer(self._plan.trail, self._here, self._plan.job, keep_owner=True, sync=not self._is_bulk)
-        stager = Stager(self._plan, writer)
+        stager = Stager(writer)
         for index, staged in enumerate(self._steps):
-            stager.stage(staged, kept=str(index))
+            try:
+                stager.stage(staged, kept=str(index))
+            except FileNotFoundError:  # it was there when the plan was made
+                self._verify()  # which names it, if it can
+                raise self._conflict(staged.step.location) from None
+            except (OSError, Failure) as error:
+                raise explain(error, self._plan.sandbox.show(staged.step.location)) from None
         self._plan.trail.close()  # Windows can't rename a folder with a handle open beneath it
         if self._is_bulk or any(isinstance(step, Rewrite) for step in self._plan.steps):
             self._sync_folders()

@@ -15,7 +15,6 @@ from filesystem_mcp.changes.splices import Splice
 from filesystem_mcp.changes.steps import Move, Put, Remove, Rewrite, Step
 from filesystem_mcp.changes.trees import Entry, Tree, alone, top_of
 from filesystem_mcp.changes.writing import Writer
-from filesystem_mcp.errors import Failure, explain
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.names import fold
 from filesystem_mcp.sandbox.policy import TEMPORARY_PREFIX
@@ -67,25 +66,22 @@ def assign_temporaries(plan: Plan, change_id: str) -> list[Staged]:
 
 
 class Stager:
-    def __init__(self, plan: Plan, writer: Writer) -> None:
-        self._plan, self._writer = plan, writer
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
         self._staged_at: dict[Entry, Location] = {}
 
     def stage(self, staged: Staged, kept: str) -> None:
         """Fill in `staged`. `kept` is the name under which history will hold what the step displaces."""
         step = staged.step
-        try:
-            if isinstance(step, Put):
-                self._put(staged, step, kept)
-            elif isinstance(step, Rewrite):
-                self._rewrite(staged, step, kept)
-            elif isinstance(step, Move):
-                self._move(staged, step)
-            else:
-                staged.operations = [self._set_aside(step.location, step.tree, staged.displaced)]
-                staged.effect = Effect("removed", step.location.path, kept=kept)
-        except (OSError, Failure) as error:
-            raise explain(error, self._plan.sandbox.show(step.location)) from None
+        if isinstance(step, Put):
+            self._put(staged, step, kept)
+        elif isinstance(step, Rewrite):
+            self._rewrite(staged, step, kept)
+        elif isinstance(step, Move):
+            self._move(staged, step)
+        else:
+            staged.operations = [self._set_aside(step.location, step.tree, staged.displaced)]
+            staged.effect = Effect("removed", step.location.path, kept=kept)
 
     def _put(self, staged: Staged, step: Put, kept: str) -> None:
         # A restored version of a file counts as modified now, or build tools would overlook it.

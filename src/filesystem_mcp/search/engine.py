@@ -149,7 +149,7 @@ class Search:
     def _collect(self, batch: list[Run], task: Task[Findings]) -> Iterator[Found | Reached]:
         try:
             findings = task.result(self._walker.job)
-        except WorkerDied:
+        except (WorkerDied, OSError):
             findings = self._scan_here(batch)
         return self._report(batch, findings)
 

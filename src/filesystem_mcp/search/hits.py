@@ -63,7 +63,8 @@ class HitFinder:
         context = _Context(self.request.context)
         unfinished, columns_before, reached = "", 0, from_line
         for block in blocks:
-            if (resume := context.first_waiting or block.first_line) > reached:
+            resume = context.first_waiting or block.first_line
+            if resume > from_line and resume >= reached:
                 yield resume
             context.enter(block)
             count = 0

@@ -8,11 +8,14 @@ from __future__ import annotations
 
 import re
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from filesystem_mcp.text.matching import Query
 
 AnyOf = frozenset[bytes]
+_Reading = Callable[[re.Match[str]], str]
+"""Gives the character that a token stands for, if it is of the kind that is being gathered."""
 
 _MIN_LENGTH = 2
 _MAX_LENGTH = 32
@@ -50,17 +53,19 @@ def required_by(query: Query) -> Required:
     any_case = not query.case_sensitive or (query.is_regex and bool(re.search(r"\(\?[a-zA-Z]*i", pattern)))
     if not query.is_regex:
         clauses = [frozenset([run.encode()]) for run in _PLAIN_RUN.findall(pattern)]
+        non_ascii = not pattern.casefold().isascii()
     elif r"\Q" in pattern or pattern.count("(") > _MAX_NESTING:
-        clauses = []
+        clauses, non_ascii = [], False
     else:
-        clauses = _alternation(deque(t for t in _TOKEN.finditer(pattern) if t.lastgroup != "flags"))
+        tokens = [token for token in _TOKEN.finditer(pattern) if token.lastgroup != "flags"]
+        clauses = _alternation(deque(tokens), _ascii_character)
+        non_ascii = bool(_alternation(deque(tokens), _other_character))
     useful = {
         frozenset((text.lower() if any_case else text)[:_MAX_LENGTH] for text in clause)
         for clause in clauses
         if _strength(clause) >= _MIN_LENGTH and len(clause) <= _MAX_CHOICES
     }
     best_first = sorted(useful, key=lambda clause: (-_strength(clause), sorted(clause)))
-    non_ascii = not query.is_regex and not pattern.casefold().isascii()
     return Required(tuple(best_first[:_MAX_CLAUSES]), any_case, non_ascii)
 
 
@@ -68,10 +73,18 @@ def _strength(clause: AnyOf) -> int:
     return min(map(len, clause))
 
 
-def _alternation(tokens: deque[re.Match[str]]) -> list[AnyOf]:
-    branches = [_sequence(tokens)]
+def _ascii_character(token: re.Match[str]) -> str:
+    return token["plain"] or token["escaped"] or ""
+
+
+def _other_character(token: re.Match[str]) -> str:
+    return token[0] if len(token[0]) == 1 and not token[0].casefold().isascii() else ""
+
+
+def _alternation(tokens: deque[re.Match[str]], character_of: _Reading) -> list[AnyOf]:
+    branches = [_sequence(tokens, character_of)]
     while tokens and tokens.popleft().lastgroup == "bar":  # or else this consumes the group's ")"
-        branches.append(_sequence(tokens))
+        branches.append(_sequence(tokens, character_of))
     if len(branches) == 1:
         return branches[0]
     if not all(branches):
@@ -79,16 +92,16 @@ def _alternation(tokens: deque[re.Match[str]]) -> list[AnyOf]:
     return [frozenset().union(*(max(branch, key=_strength) for branch in branches))]
 
 
-def _sequence(tokens: deque[re.Match[str]]) -> list[AnyOf]:
+def _sequence(tokens: deque[re.Match[str]], character_of: _Reading) -> list[AnyOf]:
     clauses: list[AnyOf] = []
     runs = [""]
     while tokens and tokens[0].lastgroup not in ("bar", "close"):
         token = tokens.popleft()
-        inner = _alternation(tokens) if token.lastgroup == "open" else []
+        inner = _alternation(tokens, character_of) if token.lastgroup == "open" else []
         quantifiers = set()
         while tokens and tokens[0].lastgroup in ("optional", "repeated"):
             quantifiers.add(tokens.popleft().lastgroup)
-        character = token["plain"] or token["escaped"] or ""
+        character = character_of(token)
         if "optional" not in quantifiers:
             clauses += inner
             runs[-1] += character

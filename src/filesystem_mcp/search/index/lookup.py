@@ -105,7 +105,7 @@ class Lookup:
                 self._tasks[ahead] = self._pool.submit(changes_in, shards[ahead])
         try:
             offsets = self._tasks.pop(shard).result(self._walker.job)
-        except WorkerDied:
+        except (WorkerDied, OSError):
             offsets = changes_in(shards[shard])
         self._checked.add(shard)
         entries = range(shard * ENTRIES_PER_SHARD, (shard + 1) * ENTRIES_PER_SHARD)

@@ -80,6 +80,7 @@ class Call:
     def failure(self, error: OSError | Failure, path: str | None = None) -> Failure:
         """Return what to tell the caller. Every failure passes through here once, so denials are audited."""
         failure = explain(error, path)
+        failure.__traceback__ = failure.__context__ = None  # their frames hold whole files, in a cycle
         if failure.errno == errno.ENOENT and "*" in (failure.path or ""):
             failure.suggestion = "This path takes no wildcards: find the names first."
         if failure.code is Code.ACCESS_DENIED:
