@@ -19,6 +19,7 @@ REPORTS = {
     "total and remark": CLEAN + "TOTAL,7,35.00\n,,\nAccrual basis,,\n",
     "remarks": CLEAN + "\n\nOpen deals\nConfidential\n",
     "units": HEADER + ",pieces,$\n" + BODY,
+    "some units": HEADER + ",-,$\n" + BODY,
     "psql": "item | qty | amount\n-----+-----+------\n" + BODY.replace(",", " | ") + "(3 rows)\n",
     "sqlcmd": HEADER + "----,---,------\n" + BODY + "\n(3 rows affected)\n",
     "markdown": "".join(f"|{row}|\n" for row in f"{HEADER}:--,---,--:\n{BODY}".replace(",", "|").split()),

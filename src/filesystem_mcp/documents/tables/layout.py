@@ -114,14 +114,12 @@ def _is_title(row: Row, usual: int) -> bool:
 
 def _belongs_to_header(row: Row, below: list[Row]) -> bool:
     """Whether the row under a header is a rule, or gives the units of columns that hold numbers."""
-    cells = {index: cell for index, cell in enumerate(row) if cell}
-    is_rule = all(map(_RULE.fullmatch, cells.values()))
-    return bool(cells) and (
-        is_rule
-        or all(
-            not (kind_of(cell) or re.search(r"\b\d", cell)) and _kind_of_column(below, index)
-            for index, cell in cells.items()
-        )
+    if any(row) and all(map(_RULE.fullmatch, filter(None, row))):
+        return True
+    units = {index: cell for index, cell in enumerate(row) if cell and kind_of(cell) != "missing"}
+    return bool(units) and all(
+        not (kind_of(cell) or re.search(r"\b\d", cell)) and _kind_of_column(below, index)
+        for index, cell in units.items()
     )
 
 
