@@ -1,9 +1,11 @@
 """The prefilters and the index may only save time: with them, a search finds exactly what it does without."""
 
+import mmap
 import os
 import random
 import re
 import shutil
+import subprocess
 import time
 
 import pytest
@@ -21,7 +23,7 @@ from filesystem_mcp.text.decoding import Decoder
 from filesystem_mcp.text.literals import required_by
 from filesystem_mcp.text.matching import Query
 from tests.support.client import PATIENCE, Server
-from tests.support.files import make, posix_only
+from tests.support.files import linux_only, make, posix_only
 
 TEXT = [
     "task",
@@ -255,3 +257,17 @@ def test_a_fingerprint_changes_with_its_entry_alone(root, monkeypatch, has_statx
     (root / "spare").replace(root / "replaced")
     (root / "removed").unlink()
     assert [old == new for old, new in zip(before, taken(), strict=True)] == [True, False, False, False]
+
+
+@linux_only
+def test_a_write_through_a_memory_map_is_found(start, root):
+    if "tmpfs" in subprocess.check_output(["stat", "--file-system", "--format=%T", root], text=True):
+        pytest.skip("needs a volume that writes pages back")
+    make(root, {f"f{number}": "filler" for number in range(MIN_FILES)} | {"mapped": " " * 100})
+    server = start(root)
+    with (root / "mapped").open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
+        mapped.write(b"early ")
+        server.ok("search_text", searchPattern="nothing like it")
+        mebibytes_once_indexed(server)
+        mapped.write(b"freshly written")
+    assert server.ok("search_text", searchPattern="freshly written", output="files").lines == ["mapped"]

@@ -12,8 +12,10 @@ from contextlib import suppress
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from filesystem_mcp.sandbox.fingerprints import ABSENT, fingerprints
+from filesystem_mcp.sandbox.handles import CAN_SYNC_VOLUME, Folder
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.trail import Trail
 
@@ -25,23 +27,44 @@ _COARSE_NS = 10_000_000
 _CACHING_VOLUMES = ("nfs", "cifs", "smb", "fuse", "9p", "virtiofs", "ceph", "afs", "lustre", "vboxsf")
 
 
-def stamp(trail: Trail, location: Location, name: str, distrusted: frozenset[int]) -> int:
+class Trust(NamedTuple):
+    """Which stamps prove anything."""
+
+    changed_before_ns: int
+    distrusted_volumes: frozenset[int]
+
+    def covers(self, status: os.stat_result) -> bool:
+        return status.st_ctime_ns < self.changed_before_ns and _has_true_times(
+            status, self.distrusted_volumes
+        )
+
+
+def establish_trust(folder: Folder) -> Trust | None:
+    """For a tree that is about to be indexed. None if its volume's times can't be relied on."""
+    trust = Trust(time.time_ns() - SETTLING_SECONDS * 10**9, _distrusted_volumes())
+    if not _has_true_times(folder.stat(), trust.distrusted_volumes):
+        return None
+    if CAN_SYNC_VOLUME:  # a write through a memory map moves ctime only if its page was clean
+        folder.sync_volume()
+    return trust
+
+
+def stamp(trail: Trail, location: Location, name: str, trust: Trust) -> int:
     """Take this before reading the entry. A program can put mtime back, but not ctime."""
     try:
         folder = trail.folder(location)
         (taken,), status = fingerprints(folder, [os.fsencode(name)]), folder.stat(name)
     except OSError:
         return UNTRUSTED
-    is_settled = status.st_ctime_ns < time.time_ns() - SETTLING_SECONDS * 10**9
-    return taken if taken != ABSENT and is_settled and has_true_times(status, distrusted) else UNTRUSTED
+    return taken if taken != ABSENT and trust.covers(status) else UNTRUSTED
 
 
-def has_true_times(status: os.stat_result, distrusted: frozenset[int]) -> bool:
+def _has_true_times(status: os.stat_result, distrusted: frozenset[int]) -> bool:
     """A volume that keeps no ctime, such as FAT, gives a coarse stand-in."""
     return status.st_ctime_ns % _COARSE_NS != 0 and status.st_dev not in distrusted
 
 
-def distrusted_volumes() -> frozenset[int]:
+def _distrusted_volumes() -> frozenset[int]:
     """Return the devices whose metadata may be a stale copy of another machine's. Only Linux tells."""
     devices: set[int] = set()
     if sys.platform == "linux":

@@ -15,7 +15,7 @@ from filesystem_mcp.sandbox.trail import Trail
 from filesystem_mcp.search.ignore import MARKERS, IgnoreRules
 from filesystem_mcp.search.index import stamps
 from filesystem_mcp.search.index.signatures import Signatures, signature_of
-from filesystem_mcp.search.index.stamps import UNTRUSTED
+from filesystem_mcp.search.index.stamps import UNTRUSTED, Trust
 from filesystem_mcp.search.scan import read_plain
 from filesystem_mcp.search.skipped import Reason, Skipped
 from filesystem_mcp.search.walk import Visit, Walker
@@ -71,12 +71,12 @@ class TreeIndex:
 
 def build(walker: Walker, start: Location, pool: Pool, max_size: int) -> TreeIndex | None:
     """Index as much as fits; the rest is searched in the ordinary way. None on an unsuitable volume."""
-    index, distrusted = TreeIndex(), stamps.distrusted_volumes()
-    if not stamps.has_true_times(walker.trail.stat(start), distrusted):
+    index, trust = TreeIndex(), stamps.establish_trust(walker.trail.folder(start))
+    if trust is None:
         return None
-    entries = _survey(index, walker, start, distrusted, max_size)
+    entries = _survey(index, walker, start, trust, max_size)
     while batch := list(islice(entries, ENTRIES_PER_SHARD)):
-        shard, signatures = pool.submit(_sign, batch, distrusted, max_size - index.size).result(walker.job)
+        shard, signatures = pool.submit(_sign, batch, trust, max_size - index.size).result(walker.job)
         for offset, signature in signatures.items():
             number = len(index.shards) * ENTRIES_PER_SHARD + offset
             if signature is None:
@@ -90,7 +90,7 @@ def build(walker: Walker, start: Location, pool: Pool, max_size: int) -> TreeInd
 
 
 def _survey(
-    index: TreeIndex, walker: Walker, start: Location, distrusted: frozenset[int], max_size: int
+    index: TreeIndex, walker: Walker, start: Location, trust: Trust, max_size: int
 ) -> Iterator[_Entry]:
     """Add each folder to the index, and yield its entries."""
     pending: list[Visit | IndexedFolder] = [walker.begin(start)]
@@ -99,7 +99,7 @@ def _survey(
         if isinstance(visit, IndexedFolder):
             visit.end = len(index.folders)
             continue
-        location, own = visit.location, _own_stamps(walker.trail, visit.location, distrusted)
+        location, own = visit.location, _own_stamps(walker.trail, visit.location, trust)
         walker.skipped = Skipped()
         listing, rules = walker.list(visit)
         walker.skipped.add(Reason.NOT_REGULAR, len(listing.others))
@@ -120,18 +120,16 @@ def _survey(
         yield from ((location, name, None) for name in files)
 
 
-def _own_stamps(trail: Trail, location: Location, distrusted: frozenset[int]) -> dict[str, int]:
-    own = {".": stamps.stamp(trail, location, ".", distrusted)}  # first, or a new ignore file could be missed
+def _own_stamps(trail: Trail, location: Location, trust: Trust) -> dict[str, int]:
+    own = {".": stamps.stamp(trail, location, ".", trust)}  # first, or a new ignore file could be missed
     try:
         present = [name for name in MARKERS if trail.find(location.join(name))]
     except OSError:
         return {".": UNTRUSTED}
-    return own | {name: stamps.stamp(trail, location, name, distrusted) for name in present}
+    return own | {name: stamps.stamp(trail, location, name, trust) for name in present}
 
 
-def _sign(
-    batch: Sequence[_Entry], distrusted: frozenset[int], room: int
-) -> tuple[bytes, dict[int, bytes | None]]:
+def _sign(batch: Sequence[_Entry], trust: Trust, room: int) -> tuple[bytes, dict[int, bytes | None]]:
     """In a worker: return the batch as a shard and, by their place in it, the signatures that have room."""
     if sys.platform != "win32" and os.nice(0) < _LOW_PRIORITY:
         os.nice(_LOW_PRIORITY - os.nice(0))
@@ -139,7 +137,7 @@ def _sign(
     with Trail() as trail:
         for offset, (location, name, stamp) in enumerate(batch):
             if stamp is None:
-                stamp = stamps.stamp(trail, location, name, distrusted)
+                stamp = stamps.stamp(trail, location, name, trust)
                 signature = _signature(trail, location, name) if stamp != UNTRUSTED and room > 0 else None
                 signatures[offset] = signature
                 room -= len(signature or b"")
