@@ -3,9 +3,7 @@
 import json
 import os
 
-import pytest
-
-from tests.support.files import IS_ROOT, make, posix_only
+from tests.support.files import UNPRIVILEGED, make, needs_modes, posix_only
 
 
 def test_roots_say_which_are_read_only_or_missing(start, tmp_path):
@@ -67,9 +65,9 @@ def test_what_is_left_out_is_counted_with_the_way_to_include_it(server, root):
     assert "id_rsa" not in str(everything.raw)
 
 
-@posix_only
-@pytest.mark.skipif(IS_ROOT, reason="root can read any folder")
-def test_an_unreadable_folder_costs_only_itself(server, root):
+@needs_modes
+def test_an_unreadable_folder_costs_only_itself(start, root):
+    server = start(root, command=UNPRIVILEGED)
     make(root, {"closed/a": "", "open/b": ""})
     (root / "closed").chmod(0)
     result = server.ok("list", maxDepth=2)

@@ -3,8 +3,7 @@ import os
 
 import pytest
 
-from tests.support.client import COMMAND
-from tests.support.files import IS_ROOT, linux_only, make, posix_only
+from tests.support.files import UNPRIVILEGED, linux_only, make, needs_modes, posix_only
 
 TREE = dict.fromkeys(
     ("a.py", "B.txt", ".hidden", "src/b.py", "src/deep/c.py", "src-2/", "node_modules/d.py"), ""
@@ -136,11 +135,10 @@ def test_a_file_400_folders_deep_is_found(server, root):
     assert '"name": "end"' in server.ok("directory_tree", path=".").text
 
 
-@(linux_only if IS_ROOT else posix_only)
+@needs_modes
 def test_an_unreadable_folder_is_named_beside_the_rest(root, start_reference):
     make(root, {"closed/a": "", "open/a": ""})
-    as_a_user = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * IS_ROOT
-    server = start_reference(root, command=[*as_a_user, *COMMAND])
+    server = start_reference(root, command=UNPRIVILEGED)
     (root / "closed").chmod(0)
     try:
         tree, search = (

@@ -8,7 +8,7 @@ import pytest
 
 from filesystem_mcp.text.lines import BLOCK_SIZE
 from tests.documents.samples import pdf
-from tests.support.files import IS_ROOT, make, posix_only
+from tests.support.files import UNPRIVILEGED, make, needs_modes
 
 
 def hits(server, pattern, /, **arguments):
@@ -169,9 +169,9 @@ def test_bad_patterns(server, pattern, says):
     server.fails(says, "search_text", searchPattern=pattern, isRegex=True)
 
 
-@posix_only
-@pytest.mark.skipif(IS_ROOT, reason="root can read everything")
-def test_an_unreadable_folder_costs_only_itself(server, root):
+@needs_modes
+def test_an_unreadable_folder_costs_only_itself(start, root):
+    server = start(root, command=UNPRIVILEGED)
     make(root, {"locked/a": "x", "open/b": "x", "secret": "x"})
     for name in ("locked", "secret"):
         (root / name).chmod(0)

@@ -6,9 +6,14 @@ import sys
 
 import pytest
 
+from tests.support.client import COMMAND
+
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX names, modes or special files")
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
+needs_modes = linux_only if IS_ROOT else posix_only
+UNPRIVILEGED = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * IS_ROOT + COMMAND
+"""Starts a server that a file's mode can keep out, even for root."""
 
 
 def make(root, files):
