@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib.util
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 
 @contextmanager
@@ -13,12 +13,21 @@ def lean_imports() -> Iterator[None]:
     """Import from the SDK's modules inside this, not from its packages."""
     for package in ("mcp", "mcp.server"):  # these only re-export: the client, and the high-level server
         _defer(package)
+    _defer_wire_models()
     sys.modules.setdefault("uvicorn", None)  # type: ignore[arg-type]  # the SDK imports it if it can
     try:
         yield
     finally:
         if sys.modules["uvicorn"] is None:
             del sys.modules["uvicorn"]
+
+
+def _defer_wire_models() -> None:
+    """The SDK has hundreds of models for the two protocol eras. Build each when it is first used."""
+    with suppress(ImportError):  # their base class is private to it
+        from mcp_types._wire_base import WireModel
+
+        WireModel.model_config["defer_build"] = True
 
 
 def _defer(package: str) -> None:
