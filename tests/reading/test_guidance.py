@@ -101,7 +101,8 @@ def test_a_search_names_the_encodings_that_it_went_by(server, root, output):
 
 def test_text_is_found_however_its_accents_are_stored(server, root):
     make(root, {"a": "Zürich\n", "b": "Zu\u0308rich\n", "c": "Zurich\n"})
-    assert server.ok("search_text", searchPattern="zürich", output="files").lines == ["a", "b"]
+    for typed in ("zürich", "zu\u0308rich"):
+        assert server.ok("search_text", searchPattern=typed, output="files").lines == ["a", "b"]
     assert "2 matches" in server.ok("replace_text", searchPattern="Zürich", replacement="Bern").text
     assert (root / "b").read_bytes() == b"Bern\n"
 

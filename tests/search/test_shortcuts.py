@@ -6,6 +6,7 @@ import random
 import re
 import shutil
 import subprocess
+import sys
 import time
 
 import pytest
@@ -146,7 +147,9 @@ QUERIES = [
 ]
 
 
-def mebibytes_once_indexed(server):
+def mebibytes_once_indexed(server, root):
+    if sys.platform == "linux" and b"tmpfs" in subprocess.check_output(["stat", "-f", "--format=%T", root]):
+        pytest.skip("there is no index on tmpfs")
     deadline = time.monotonic() + PATIENCE
     while not (logged := re.search(r"Indexed .*\((\d+) MiB", server.log)):
         assert time.monotonic() < deadline, server.log
@@ -167,7 +170,7 @@ def indexed(tmp_path_factory):
     with Server(root, home=base / "home") as server, Server(root, "--no-index", home=base / "home") as plain:
         for either in (server, plain):
             either.ok("search_text", searchPattern="nothing like it")
-        mebibytes_once_indexed(server)
+        mebibytes_once_indexed(server, root)
         yield root, server, plain
         assert "Indexed" not in plain.log
 
@@ -235,7 +238,7 @@ def test_the_index_of_one_huge_folder_stays_within_its_size(start, root):
         os.link(root / "a", root / f"a{number}")
     server = start(root)
     server.ok("search_text", searchPattern="nothing like it")
-    assert mebibytes_once_indexed(server) <= 120
+    assert mebibytes_once_indexed(server, root) <= 120
     assert server.ok("search_text", searchPattern="the last file").lines == ["z:1: the last file"]
 
 
@@ -261,13 +264,11 @@ def test_a_fingerprint_changes_with_its_entry_alone(root, monkeypatch, has_statx
 
 @linux_only
 def test_a_write_through_a_memory_map_is_found(start, root):
-    if "tmpfs" in subprocess.check_output(["stat", "--file-system", "--format=%T", root], text=True):
-        pytest.skip("needs a volume that writes pages back")
     make(root, {f"f{number}": "filler" for number in range(MIN_FILES)} | {"mapped": " " * 100})
     server = start(root)
     with (root / "mapped").open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
         mapped.write(b"early ")
         server.ok("search_text", searchPattern="nothing like it")
-        mebibytes_once_indexed(server)
+        mebibytes_once_indexed(server, root)
         mapped.write(b"freshly written")
     assert server.ok("search_text", searchPattern="freshly written", output="files").lines == ["mapped"]

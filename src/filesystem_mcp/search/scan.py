@@ -19,7 +19,7 @@ from filesystem_mcp.text.decoding import BINARY_PROBE, WIDE_BOMS
 MAX_FILE_SIZE = 32 << 20
 _USUAL_SIZE = 120 << 10  # under the size from which malloc maps fresh pages for each buffer
 _MAX_HITS = 2000
-_MAX_SECONDS = 1
+_MAX_SECONDS = 2
 
 Batch = Sequence[tuple[Location, Sequence[str]]]
 
@@ -48,14 +48,15 @@ def scan(finder: HitFinder, trail: Trail, batch: Batch) -> Findings:
         except OSError:
             folder = None
         for name in names:
-            data = read_plain(folder, name) if folder and room and not document_format(name) else None
+            may_go_on = room and time.monotonic() < deadline
+            data = read_plain(folder, name) if folder and may_go_on and not document_format(name) else None
             if data is None:
                 files.append(Finding(index, name, None))
             elif data.find(0, 0, BINARY_PROBE) >= 0:
                 binaries += 1
             elif prefilter.may_match(data):
                 hits = list(islice(finder.hits_in_whole(data), room))
-                room = room - len(hits) if time.monotonic() < deadline else 0
+                room -= len(hits)
                 if hits:
                     files.append(Finding(index, name, hits if room else None))
     return Findings(files, binaries)

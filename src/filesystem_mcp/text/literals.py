@@ -52,8 +52,9 @@ def required_by(query: Query) -> Required:
     pattern = query.pattern
     any_case = not query.case_sensitive or (query.is_regex and bool(re.search(r"\(\?[a-zA-Z]*i", pattern)))
     if not query.is_regex:
-        clauses = [frozenset([run.encode()]) for run in _PLAIN_RUN.findall(pattern)]
-        non_ascii = not pattern.casefold().isascii()
+        composed = query.spellings[0]  # taking its accents apart only adds ASCII
+        clauses = [frozenset([run.encode()]) for run in _PLAIN_RUN.findall(composed)]
+        non_ascii = not composed.casefold().isascii()
     elif r"\Q" in pattern or pattern.count("(") > _MAX_NESTING:
         clauses, non_ascii = [], False
     else:

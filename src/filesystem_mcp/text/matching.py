@@ -23,10 +23,9 @@ class Query:
 
     @property
     def spellings(self) -> list[str]:
-        """Of plain text: as given, and with its accents as separate characters, which looks the same."""
-        is_composed = unicodedata.is_normalized("NFC", self.pattern)
-        decomposed = unicodedata.normalize("NFD", self.pattern) if is_composed else self.pattern
-        return list(dict.fromkeys((self.pattern, decomposed)))
+        """Of plain text: with its accents joined to their letters, and apart, which looks the same."""
+        forms = [unicodedata.normalize("NFC", self.pattern), unicodedata.normalize("NFD", self.pattern)]
+        return list(dict.fromkeys(forms)) if self.pattern in forms else [self.pattern]
 
 
 class Match(Protocol):

@@ -25,6 +25,9 @@ UNTRUSTED = 0
 
 _COARSE_NS = 10_000_000
 _CACHING_VOLUMES = ("nfs", "cifs", "smb", "fuse", "9p", "virtiofs", "ceph", "afs", "lustre", "vboxsf")
+"""Their metadata may be a stale copy of another machine's."""
+_MEMORY_VOLUMES = ("tmpfs", "ramfs")
+"""Their pages are never clean, so a write through a memory map leaves no trace."""
 
 
 class Trust(NamedTuple):
@@ -65,13 +68,13 @@ def _has_true_times(status: os.stat_result, distrusted: frozenset[int]) -> bool:
 
 
 def _distrusted_volumes() -> frozenset[int]:
-    """Return the devices whose metadata may be a stale copy of another machine's. Only Linux tells."""
+    """Return the devices on which a file can change while its times stay. Only Linux tells."""
     devices: set[int] = set()
     if sys.platform == "linux":
         with suppress(OSError):
             for line in Path("/proc/self/mountinfo").read_text(errors="replace").splitlines():
                 mount, _, volume = line.partition(" - ")
-                if volume.startswith(_CACHING_VOLUMES):
+                if volume.startswith(_CACHING_VOLUMES + _MEMORY_VOLUMES):
                     devices.add(os.makedev(*map(int, mount.split()[2].split(":"))))
     return frozenset(devices)
 
