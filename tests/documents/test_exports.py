@@ -1,5 +1,7 @@
 """Tables as reports, shops and database shells export them."""
 
+import datetime
+
 import openpyxl
 import pytest
 
@@ -12,6 +14,7 @@ CLEAN = HEADER + BODY
 SUMS = "SELECT count(*), sum(qty), sum(amount) FROM data"
 REPORTS = {
     "total with details": CLEAN + "Total (3 items),7,35.00\n",
+    "total with an average": CLEAN + "Total,2.33,35.00\n",
     "two totals": CLEAN + "Total: Campaigns,7,35.00\nTotal: Account,7,35.00\n",
     "bare total": CLEAN + ",7,35.00\n",
     "total on top": HEADER + "Total,7,35.00\n" + BODY,
@@ -46,6 +49,42 @@ def test_what_surrounds_the_data_is_left_out_and_named(server, root, form):
 def test_data_that_only_looks_like_a_total_or_remark_stays(server, root, text, sums):
     make(root, {"a.csv": text})
     assert server.ok("query", path="a.csv", sql=SUMS).lines[1] == sums
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,name,revenue;1,Shell,380;2,BP,240;3,Total,260",
+        "id,name;1,Shell;2,BP;3,Total",
+        "name,country,sites;Shell,UK,1;BP,UK,2;Total,FR,3",
+        "name,year,revenue;Shell,2024,380;Total,2024,200",
+        "name,qty,price;Sum,3,9;Tea,1,4;Rice,2,3",
+        "name,qty;Tea,100;Rice,200;Dim Sum,300",
+        "name,qty;Tea,0;Rice,0;Total,0",
+        "name,share;a,0.001;b,0.002;c,0.004;Total,0.003",
+        "team,members;red,1;blue,2;,3",
+        "name,age;Ann,1;Bob,2;,;Mary Jane,",
+        "size,qty;XL,;38,2;40,3",
+        "room,floor;Lobby,G;101,1;201,2",
+        "unit,currency;kg,EUR;g,USD",
+        "speed,price;++,--;+,-",
+    ],
+)
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+def test_a_clean_table_keeps_every_row(server, root, name, text):
+    rows, book = text.split(";"), openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row.split(","))
+    make(root, {"a.csv": "\n".join(rows), "a.xlsx": saved(book)})
+    lines = server.ok("query", path=name, sql="FROM data").lines
+    assert [line.replace(" | ", ",").replace("NULL", "") for line in lines] == [
+        it for it in rows if it != ","
+    ]
+
+
+def test_a_small_sum_is_a_total_if_the_row_says_nothing_else(server, root):
+    make(root, {"a.csv": "item,qty\nA,1\nB,2\nTotal,3\n"})
+    assert server.ok("query", path="a.csv", sql="SELECT sum(qty) FROM data").lines[1] == "3"
 
 
 def test_subtotals_that_no_total_confirms_are_named(server, root):
@@ -92,12 +131,22 @@ def test_text_that_would_sort_wrongly_is_pointed_out(server, root, cell):
     assert f"sorts as text: '{cell}'" in server.ok("query", path="a.tsv", sql="SELECT max(v) FROM data").text
 
 
-def test_a_merged_label_holds_for_its_rows_and_a_merged_amount_counts_once(server, root):
+@pytest.mark.parametrize("fee", [5, "$5.00", datetime.timedelta(hours=5)])
+def test_a_merged_label_holds_for_its_rows_and_a_merged_amount_counts_once(server, root, fee):
     book = openpyxl.Workbook()
-    for row in (["region", "qty", "fee"], ["North", 1, 5], [None, 2, None], ["South", 4, 7]):
+    for row in (["region", "qty", "fee"], ["North", 1, fee], [None, 2, None], ["South", 4, 7]):
         book.active.append(row)
     for cells in ("A2:A3", "C2:C3", "H20:H30"):
         book.active.merge_cells(cells)
     make(root, {"a.xlsx": saved(book)})
-    sql = "SELECT sum(qty), sum(fee) FROM data WHERE region = 'North'"
-    assert server.ok("query", path="a.xlsx", sql=sql).lines[1] == "3 | 5"
+    sql = "SELECT sum(qty), count(fee) FROM data WHERE region = 'North'"
+    assert server.ok("query", path="a.xlsx", sql=sql).lines[1] == "3 | 1"
+
+
+def test_units_are_left_out_beside_a_name_that_is_merged_over_them(server, root):
+    book = openpyxl.Workbook()
+    for row in (["item", "weight", "price"], [None, "kg", "EUR"], ["A", 1, 5], ["B", 2, 7]):
+        book.active.append(row)
+    book.active.merge_cells("A1:A2")
+    make(root, {"a.xlsx": saved(book)})
+    assert server.ok("query", path="a.xlsx", sql="SELECT count(*), sum(price) FROM data").lines[1] == "2 | 12"

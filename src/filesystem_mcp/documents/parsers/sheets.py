@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeGuard
 
@@ -34,9 +34,9 @@ class Sheet:
 
 
 class Workbook:
-    def __init__(self, actual: Format, data: bytes, *, fills_merged: bool = False) -> None:
-        """With `fills_merged`, a label that is merged over several rows is in each of them."""
-        self._fills_merged = fills_merged
+    def __init__(self, actual: Format, data: bytes, is_label: Callable[[object], bool] | None = None) -> None:
+        """A value that is merged over several rows is in each of them if it `is_label`."""
+        self._is_label = is_label
         try:
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         except CalamineError:  # given bytes, it reports every cause as "Cannot detect file format"
@@ -59,7 +59,7 @@ class Workbook:
 
     def _load(self, index: int) -> CalamineSheet:
         try:
-            return self._book.get_sheet_by_index(index, load_merged_cells=self._fills_merged)
+            return self._book.get_sheet_by_index(index, load_merged_cells=bool(self._is_label))
         except CalamineError as error:
             if "Cell limit exceeded" not in str(error):
                 raise
@@ -72,9 +72,10 @@ class Workbook:
     def _rows(self, sheet: CalamineSheet) -> Iterator[tuple[int, list[Cell]]]:
         top, left = sheet.start or (0, 0)
         rows: list[list[Any]] = sheet.to_python(preserve_errors=True)
-        for (first, column), (last, _) in (self._fills_merged and sheet.merged_cell_ranges) or ():
-            if first >= top and 0 <= column - left < sheet.width:
-                _fill_down(rows[first - top : last - top + 1], column - left)
+        if self._is_label:
+            for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+                if first >= top and 0 <= column - left < sheet.width:
+                    _fill_down(rows[first - top : last - top + 1], column - left, self._is_label)
         was_empty = False
         for row, values in enumerate(rows, top):
             is_empty = values.count("") == len(values)
@@ -86,10 +87,9 @@ class Workbook:
             was_empty = is_empty
 
 
-def _fill_down(rows: list[list[Any]], column: int) -> None:
-    """Not a number, which would be summed again, nor into a row that has nothing else."""
+def _fill_down(rows: list[list[Any]], column: int, is_label: Callable[[object], bool]) -> None:
     for row in rows[1:]:
-        if not is_number(rows[0][column]) and row.count("") < len(row):
+        if is_label(rows[0][column]) and row.count("") < len(row):  # an empty row stays empty
             row[column] = rows[0][column]
 
 

@@ -8,15 +8,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from statistics import median_high
 
-from filesystem_mcp.documents.tables.spellings import kind_of
+from filesystem_mcp.documents.tables.spellings import UNIT, kind_of
 from filesystem_mcp.text.slicing import shortened
 
 Row = list[str]
 
 _MAX_TITLE_ROWS = 30
 _ROWS_TO_COMPARE = 20
-_RULE = re.compile(r"[-=:+]{2,}")
-_ROW_COUNT = re.compile(r"\(\d+ rows?( affected)?\)")
+_RULE = re.compile(r"[:+]*[-=][-=:+]*")
+_MEASURE = rf"{UNIT}|(?i:pieces|pcs|units|[km]g|lbs?|[kcm]m|ml|ms|sec|min|hours|days|years|k?wh|k?hz)|°[CF]"
+_UNIT = re.compile(rf"[(\[]?(?:in )?(?:{_MEASURE})(?:/\w+)?[)\]]?")
 _YEAR = re.compile(r"(19|20)\d\d")
 
 
@@ -35,7 +36,7 @@ def find_layout(head: list[Row]) -> Layout:
     filled = [index for index, row in enumerate(head) if any(row)]
     if not filled:
         return Layout([], len(head))
-    usual = median_high([count for row in head if (count := _count(row)) > 1] or [1])
+    usual = median_high([count for row in head if (count := count_filled(row)) > 1] or [1])
     leading = filled[:_MAX_TITLE_ROWS]
     start = next((index for index in leading if not _is_title(head[index], usual)), filled[0])
     start = next((index for index in leading if index > start and _outranks(head, index, start)), start)
@@ -44,22 +45,9 @@ def find_layout(head: list[Row]) -> Layout:
             return Layout([], start, [row for row in head[:start] if any(row)])
         start = filled[0]  # a list with a remark beside one entry
     titles, first_row = [row for row in head[:start] if any(row)], start + 1
-    if usual > 1 and head[first_row:] and _belongs_to_header(head[first_row], head[first_row + 1 :]):
+    if usual > 1 and head[first_row:] and _belongs_to_header(head, start):
         titles, first_row = [*titles, head[first_row]], first_row + 1
     return Layout(head[start], first_row, titles)
-
-
-def find_footer(sample: list[Row], tail: list[Row]) -> list[Row]:
-    """Return the remarks under a table: lone texts that stand apart from it, or a count of its rows."""
-    start = len(tail)
-    while start and _count(tail[start - 1]) <= 1:
-        start -= 1
-    gap = next((index for index in range(start, len(tail)) if not any(tail[index])), len(tail))
-    remarks = [row for row in tail[gap:] if any(row)]
-    has_sparse_data = any(_count(row) == 1 and row not in remarks for row in sample)
-    if remarks and start and not has_sparse_data and not any(kind_of("".join(row)) for row in remarks):
-        return remarks
-    return [row for row in tail[start:] if _ROW_COUNT.fullmatch("".join(row))]
 
 
 def show_rows(*rows: Row) -> str:
@@ -95,12 +83,12 @@ def column(rows: Iterable[Row], index: int) -> list[str]:
     return [row[index] for row in rows if index < len(row) and row[index]]
 
 
-def _count(row: Row) -> int:
+def count_filled(row: Row) -> int:
     return sum(map(bool, row))
 
 
 def _is_wide(rows: list[Row], usual: int) -> bool:
-    return sum(_count(row) >= usual for row in rows) > 1
+    return sum(count_filled(row) >= usual for row in rows) > 1
 
 
 def _is_title(row: Row, usual: int) -> bool:
@@ -112,39 +100,45 @@ def _is_title(row: Row, usual: int) -> bool:
     return 2 * len(cells) <= usual or is_comment or is_field
 
 
-def _belongs_to_header(row: Row, below: list[Row]) -> bool:
+def _belongs_to_header(head: list[Row], start: int) -> bool:
     """Whether the row under a header is a rule, or gives the units of columns that hold numbers."""
-    if any(row) and all(map(_RULE.fullmatch, filter(None, row))):
+    header, row, *below = head[start:]
+    if all(map(_RULE.fullmatch, filter(None, row))) and any(len(cell) > 2 for cell in row):
         return True
-    units = {index: cell for index, cell in enumerate(row) if cell and kind_of(cell) != "missing"}
-    return bool(units) and all(
-        not (kind_of(cell) or re.search(r"\b\d", cell)) and _kind_of_column(below, index)
-        for index, cell in units.items()
+    units = {
+        index: cell
+        for index, cell in enumerate(row)
+        if cell and kind_of(cell) != "missing" and cell not in header  # a name may be merged over both rows
+    }
+    return any(map(_UNIT.fullmatch, units.values())) and all(
+        not kind_of(cell) and kind_of_column(below, index) for index, cell in units.items()
     )
 
 
 def _outranks(head: list[Row], index: int, start: int) -> bool:
     """Whether the row at `index` is the header, and those from `start` are details or group names."""
     row = head[index]
-    if _count(row) <= max(map(_count, head[start:index])) or any(kind_of(cell) for cell in row if cell):
+    if count_filled(row) <= max(map(count_filled, head[start:index])) or any(
+        kind_of(cell) for cell in row if cell
+    ):
         return False
     below = head[index + 1 :]
-    stands_apart = not any(head[index - 1]) and _count(head[start]) <= 2
-    return stands_apart or any(cell and _kind_of_column(below, at) for at, cell in enumerate(row))
+    stands_apart = not any(head[index - 1]) and count_filled(head[start]) <= 2
+    return stands_apart or any(cell and kind_of_column(below, at) for at, cell in enumerate(row))
 
 
 def _is_data(row: Row, below: list[Row]) -> bool:
     """Whether `row` has numbers and dates just where the rows below do. Years can head columns."""
     verdicts = []
     for index, cell in enumerate(row):
-        if cell and (kind := _kind_of_column(below, index)):
+        if cell and (kind := kind_of_column(below, index)):
             if kind_of(cell) not in (kind, "missing"):
                 return False
             verdicts.append(not _YEAR.fullmatch(cell) or all(map(_YEAR.fullmatch, column(below, index))))
     return any(verdicts)
 
 
-def _kind_of_column(rows: list[Row], index: int) -> str | None:
+def kind_of_column(rows: list[Row], index: int) -> str | None:
     kinds = Counter(map(kind_of, column(rows, index)[:_ROWS_TO_COMPARE]))
     del kinds["missing"]
     return kinds.most_common(1)[0][0] if kinds else None

@@ -10,8 +10,9 @@ import duckdb
 from filesystem_mcp.documents.tables.catalog import Entry
 from filesystem_mcp.documents.tables.column_types import Typist, tidy_cell
 from filesystem_mcp.documents.tables.database import Database, identifier, literal
+from filesystem_mcp.documents.tables.footers import find_footer
 from filesystem_mcp.documents.tables.grid import MAX_ROW_SIZE, ROW_TOO_LONG
-from filesystem_mcp.documents.tables.layout import Row, column_names, find_footer, show_rows
+from filesystem_mcp.documents.tables.layout import Row, column_names, show_rows
 from filesystem_mcp.documents.tables.totals import may_have_totals, set_totals_aside
 from filesystem_mcp.errors import Code, Failure
 

@@ -14,10 +14,16 @@ from filesystem_mcp.documents.tables.spellings import COMMA_NUMBER, POINT_NUMBER
 
 _WORD = "(?:grand |sub-?)?(?:totals?|totale|totaal|sum|summe|gesamt|gesamtsumme|zwischensumme)"
 _LABEL = re.compile(f"(?i:{_WORD}(?:[ :(].*)?|.* {_WORD}:?)")
+_PLAIN_LABEL = re.compile(f"(?i:{_WORD} ?:?)")
+_MIN_EVIDENCE = 6
 
 
 def may_have_totals(grid: Grid) -> bool:
     return grid.layout.is_printed and bool(_label_columns(grid) or _ends_unlabelled(grid))
+
+
+def names_a_total(row: Row) -> bool:
+    return _label_column(row) is not None
 
 
 def set_totals_aside(db: Database, table: str, grid: Grid) -> tuple[Grid, list[str]]:
@@ -27,11 +33,11 @@ def set_totals_aside(db: Database, table: str, grid: Grid) -> tuple[Grid, list[s
     for end in ("max", "min"):
         at_end = f"rowid = (SELECT {end}(rowid) FROM {table})"
         row = _first_row(db, table, grid, at_end)
-        if _label_column(row) is None and not (end == "max" and _ends_unlabelled(grid)):
+        if not names_a_total(row) and not (end == "max" and _ends_unlabelled(grid)):
             continue
         attempts: list[tuple[str, Callable[[Row], bool]]] = [(at_end, lambda _: False)]
         if is_labelled:
-            attempts.append((f"{at_end} OR {is_labelled}", lambda other: _label_column(other) is not None))
+            attempts.append((f"{at_end} OR {is_labelled}", names_a_total))
         for condition, is_subtotal in attempts:
             sample = [it for it in grid.sample if not (is_subtotal(it) or _is_same(it, row))]
             rest = replace(grid, sample=sample)
@@ -77,18 +83,36 @@ def _first_row(db: Database, table: str, grid: Grid, condition: str) -> Row:
 def _delete_if_summed(db: Database, table: str, rest: Grid, condition: str, total: Row) -> int:
     db.execute("BEGIN")
     count: int = db.value(f"DELETE FROM {table} WHERE {condition}")
-    is_summed = any(
-        _sums_to(db, table, Typist(db, table, rest, index).decide(), cell)
+    evidence = [
+        _evidence_of_sum(db, table, Typist(db, table, rest, index).decide(), cell)
         for index, cell in enumerate(total)
         if kind_of(cell) == "number" and cell.strip("0.,")  # any column of zeros sums to zero
-    )
+    ]
+    # Small numbers add up by chance, as the ids 1, 2 and 3 do, so those need the rest of the row to agree.
+    is_summed = any(evidence) and (max(evidence) >= _MIN_EVIDENCE or (all(evidence) and _is_plain(total)))
     db.execute("COMMIT" if is_summed else "ROLLBACK")
     return count if is_summed else 0
 
 
-def _sums_to(db: Database, table: str, column: Typed, cell: str) -> bool:
-    readings = [it.convert(literal(cell)) for it in (POINT_NUMBER, COMMA_NUMBER) if it.fits(cell)]
-    return column.type.startswith(("BIGINT", "DECIMAL", "DOUBLE")) and any(
-        db.value(f"SELECT abs(sum({column.expression}) - CAST({it} AS DOUBLE)) < 0.011 FROM {table}")
-        for it in readings
+def _is_plain(row: Row) -> bool:
+    """Whether the row is the word for a total, and then only numbers."""
+    label, *others = filter(None, row)
+    return bool(_PLAIN_LABEL.fullmatch(label)) and all(kind_of(it) in ("number", "missing") for it in others)
+
+
+def _evidence_of_sum(db: Database, table: str, column: Typed, cell: str) -> int:
+    """Return 0 unless `cell` is the column's sum, and then its significant digits times its terms."""
+    if not column.type.startswith(("BIGINT", "DECIMAL", "DOUBLE")):
+        return 0
+    total, terms = db.row(
+        f"SELECT sum({column.expression}), count(nullif({column.expression}, 0)) FROM {table}"
     )
+    readings = [
+        db.value(f"SELECT CAST({spelling.convert(literal(cell))} AS DOUBLE)")
+        for spelling in (POINT_NUMBER, COMMA_NUMBER)
+        if spelling.fits(cell)
+    ]
+    # Rounded amounts can miss their total by a cent.
+    if terms and any(abs(float(total) - it) < min(0.011, abs(it) / 1000) for it in readings):
+        return int(terms) * len(re.sub(r"\D", "", cell).strip("0"))
+    return 0
