@@ -10,13 +10,26 @@ import xlwt
 from odf.opendocument import OpenDocumentSpreadsheet
 from odf.table import Table, TableCell, TableRow
 from odf.text import P
+from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.ttfonts import TTFont
 
 from tests.documents.samples import pdf, rezipped, saved, word, workbook
 from tests.support.files import make
 
+TYPESET = "o\ufb03ce lun\xadch 1\u202f004,50\u2060\xa0€"
+
 
 def reply_size(*results):
     return sum(len(json.dumps(it.raw, ensure_ascii=False, separators=(",", ":")).encode()) for it in results)
+
+
+def typeset_pdf(text):
+    def draw(canvas):
+        pdfmetrics.registerFont(TTFont("Vera", "Vera.ttf"))
+        canvas.setFont("Vera", 12)
+        canvas.drawString(72, 700, text)
+
+    return pdf(draw)
 
 
 def slides(title):
@@ -197,3 +210,20 @@ def test_an_oversized_document_is_refused(server, root):
     with open(root / "a.pdf", "wb") as file:
         file.truncate(101 * 2**20)
     server.fails("TOO_LARGE", "read", path="a.pdf")
+
+
+@pytest.mark.parametrize(
+    ("name", "build", "text"),
+    [
+        ("a.docx", word, TYPESET),
+        ("a.pptx", slides, TYPESET),
+        ("a.xlsx", lambda text: xlsx([text]), TYPESET),
+        ("a.pdf", typeset_pdf, "of\ufb01ce lun\xadch 1\xa0004,50\xa0€"),  # what its font can show
+    ],
+)
+def test_typeset_text_is_found_as_it_is_typed(server, root, name, build, text):
+    make(root, {name: build(text)})
+    assert (
+        "office lunch 1 004,50 €"
+        in server.ok("search_text", searchPattern="office lunch 1 004,50 €").lines[-1]
+    )

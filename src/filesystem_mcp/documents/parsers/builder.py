@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from array import array
 from collections.abc import Iterable
 from itertools import groupby
@@ -13,7 +14,8 @@ from filesystem_mcp.errors import Code, Failure
 
 MAX_CHARACTERS = 50_000_000
 
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\xad\u200b\ufeff\ufffe\uffff\ud800-\udfff]")
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\xad\u200b\u2060\ufeff\ufffe\uffff\ud800-\udfff]")
+_LIGATURE = re.compile("[\ufb00-\ufb06]")
 
 
 class Builder:
@@ -87,7 +89,9 @@ class Builder:
 
 
 def one_line(text: str) -> str:
-    """Make every run of white space one plain space, and drop what can't be seen or typed in a search."""
+    """Spell text as it would be typed in a search: plain single spaces, no ligatures, nothing invisible."""
+    if not text.isascii():
+        text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
     return " ".join((text if text.isprintable() else _INVISIBLE.sub("", text)).split())
 
 

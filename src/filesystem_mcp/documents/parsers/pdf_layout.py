@@ -5,7 +5,6 @@ from __future__ import annotations
 import ctypes
 import math
 import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -15,7 +14,6 @@ import pypdfium2.raw as raw
 _FRAGMENT = re.compile(r"\S(?:[^\r\n]*\S)?")
 _SPACES = re.compile(r"(?<=\S) +(?=\S)")
 _BROKEN_WORD = re.compile("(?<!\\w)(\\w*)[\x02\ufffe](\\w*)")  # PDFium's marks for a hyphen at a line's end
-_LIGATURE = re.compile("[\ufb00-\ufb06]")
 _LIST_ITEM = re.compile(r"[•◦▪‣●○■\uf0b7\uf0a7]|[-–*] |\(?(?:\d{1,3}|[a-z])[.)] ")
 _IDEOGRAPH = re.compile("[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]")
 _SYMBOL_FONT_BULLET = "\uf0b7"
@@ -151,12 +149,11 @@ def _join(lines: list[str]) -> str:
 
 
 def _mend(text: str, page_text: str) -> str:
-    """Spell words as they would be typed: whole, and without ligatures."""
+    """Spell words as they would be typed: whole, even where a line's end broke them."""
 
     def whole_word(match: re.Match[str]) -> str:
         hyphenated = f"{match[1]}-{match[2]}"
         return match[1] + match[2] if match[2].islower() and hyphenated not in page_text else hyphenated
 
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
     return _BROKEN_WORD.sub(whole_word, text).replace(_SYMBOL_FONT_BULLET, "•")
