@@ -225,3 +225,13 @@ def test_deep_nesting_is_no_obstacle():
 )
 def test_macros_neither_hide_definitions_nor_pose_as_them(name, text, expected):
     assert summary(source_outline(name, text)) == expected
+
+
+def test_a_comment_belongs_to_one_definition():
+    text = "def a():\n    pass\n    # Of a.\n# Of b.\ndef b(): pass\n"
+    assert summary(source_outline("a.py", text)) == "function a 1-3; function b 4-5"
+
+
+def test_an_arrow_does_not_close_type_arguments():
+    text = "impl Job for Box<dyn Fn() -> Vec<u8>> {}\n"
+    assert summary(source_outline("a.rs", text)) == "impl Job for Box 1-1"

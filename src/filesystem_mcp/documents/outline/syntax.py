@@ -22,7 +22,7 @@ _HELPER_CAPTURES = ("name", "owner", "trait_name", "_runner")
 _WRAPPERS = ("decorated_definition", "export_statement", "template_declaration")
 _TYPE_KINDS = ("class", "struct", "trait", "impl")
 _CODE_KINDS = ("function", "method", "constructor", "test")
-_TYPE_ARGUMENTS = re.compile(r"<[^<>]*>|\[[^\[\]]+\]")
+_TYPE_ARGUMENTS = re.compile(r"<(?:->|[^<>])*+>|\[[^\[\]]+\]")
 
 
 class _Found(NamedTuple):
@@ -152,13 +152,14 @@ def _nest(found: list[_Found], lead_starts: dict[int, int]) -> list[Definition]:
     outline = []
     enclosing: list[_Found] = []
     for item in sorted(found, key=lambda item: (item.start, -item.end[0], -item.end[1])):
+        first = lead_starts.get(item.start[0], item.start[0])
         while enclosing and enclosing[-1].end <= item.start:
-            enclosing.pop()
+            # A comment that closes one Python block is not about the next.
+            first = min(max(first, enclosing.pop().end[0] + 1), item.start[0])
         owner = enclosing[-1].kind if enclosing else None
         if owner in _CODE_KINDS and item.kind in ("variable", "declaration"):
             continue
         kind = "method" if owner in _TYPE_KINDS and item.kind == "function" else item.kind
-        first = lead_starts.get(item.start[0], item.start[0])
         outline.append(Definition(item.name, kind, first, item.end[0], len(enclosing)))
         enclosing.append(item)
     return outline
