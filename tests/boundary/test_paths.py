@@ -20,7 +20,7 @@ from tests.boundary.support import (
     read,
     writing,
 )
-from tests.support.files import contents, linux_only, make, posix_only, snapshot
+from tests.support.files import UNPRIVILEGED, contents, linux_only, make, posix_only, snapshot
 
 NFC, NFD = (unicodedata.normalize(form, "résumé") for form in ("NFC", "NFD"))
 
@@ -81,6 +81,21 @@ def test_a_refusal_does_not_tell_what_exists(server, outside):
 def test_a_path_that_can_name_nothing(server, root, path):
     assert server.call("create", **writing(path)).is_error
     assert snapshot(root) == {}
+
+
+@posix_only
+def test_a_uri_with_a_host_is_not_taken_for_a_local_path(server, root):
+    make(root, {"a": "text"})
+    server.fails("another machine", "read", path=f"file://127.0.0.1{root}/a")
+
+
+@linux_only
+def test_a_file_can_be_put_in_a_folder_that_cannot_be_listed(start, root):
+    make(root, {"inbox/": ""})
+    (root / "inbox").chmod(0o300)
+    start(root, command=UNPRIVILEGED).ok("create", **writing("inbox/a", "text"))
+    (root / "inbox").chmod(0o700)
+    assert contents(root) == {"inbox/a": b"text"}
 
 
 def test_depth_is_limited(server):

@@ -9,11 +9,12 @@ from tests.boundary.support import DENIED, deleting, editing, moving, read, writ
 from tests.support.files import contents, linux_only, make
 
 pytestmark = linux_only
+ON_FAT = [sys.executable, "-P", Path(__file__).with_name("fat.py")]
 
 
 @pytest.fixture
 def server(start, root):
-    return start(root, command=[sys.executable, "-P", Path(__file__).with_name("fat.py")])
+    return start(root, command=ON_FAT)
 
 
 def test_another_spelling_is_judged_by_the_stored_name(server, root):
@@ -23,6 +24,20 @@ def test_another_spelling_is_judged_by_the_stored_name(server, root):
     for path in ("REPORT~1.TXT", "report of may.TXT", "Report of May.txt."):
         assert read(server, path) == "sales"
         assert server.ok("stat", path=path).value["path"] == str(root / "Report of May.txt")
+
+
+def test_an_unlisted_name_is_read_unless_it_is_a_short_form(server, root):
+    make(root, {".netrc": "secret", ".snapshot/a": "kept"})
+    assert read(server, ".snapshot/a") == "kept"
+    assert "secret" not in server.fails("denied", "read", path="NETRC~1").text
+
+
+def test_a_read_only_folder_stays_so_when_its_case_changes(start, root):
+    make(root, {"archive/a": "kept"})
+    server = start(root, "--read-only-dir", root / "archive", command=ON_FAT)
+    (root / "archive").rename(root / "Archive")
+    server.fails(DENIED, "create", **writing("Archive/a"))
+    assert contents(root) == {"Archive/a": b"kept"}
 
 
 def test_changes_are_made_and_undone(server, root):
