@@ -63,6 +63,9 @@ class Server:
             raise GaveUp(text_of(result))
         return result
 
+    def ping(self) -> Json:
+        return self._request("ping", {})
+
     def pages(self, tool: str, **arguments: Any) -> list[Json]:
         """Return the data of every page."""
         pages = [self.call(tool, **arguments)["_meta"]]
