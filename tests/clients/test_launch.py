@@ -58,7 +58,8 @@ def test_the_command_writes_and_then_refuses_a_broken_file_in_one_line(home):
 
 
 def test_a_copy_that_is_not_installed_is_refused(tmp_path):
-    shutil.copytree(Path(filesystem_mcp.__file__).parent, tmp_path / "filesystem_mcp")
+    package = Path(filesystem_mcp.__file__).parent
+    shutil.copytree(package, tmp_path / package.name, copy_function=shutil.copyfile)  # Wine lacks CopyFile2
     assert "isn't installed" in run("--setup", "cursor", cwd=tmp_path).stderr
 
 

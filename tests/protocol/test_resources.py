@@ -158,7 +158,8 @@ def test_a_made_up_result_id_can_do_nothing_that_a_reading_call_could_not(server
     made_up = [("create", {"files": [{"path": "a", "content": ""}]}), ("list", []), ([], {}), 7, None]
     for name in ("", "é", "!!", *map(pack, made_up)):
         assert "NOT_FOUND" in refusal(server, "filesystem-mcp://result/" + name)
-    for arguments, code in (({"path": str(outside)}, "ACCESS_DENIED"), ({"path": "\ud800"}, "INVALID_INPUT")):
+    unpaired = "NOT_FOUND" if os.name == "nt" else "INVALID_INPUT"  # Windows allows half a pair in a name
+    for arguments, code in (({"path": str(outside)}, "ACCESS_DENIED"), ({"path": "\ud800"}, unpaired)):
         assert code in refusal(server, "filesystem-mcp://result/" + pack(("list", arguments)))
     assert contents(root) == {}
 

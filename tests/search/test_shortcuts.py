@@ -175,7 +175,9 @@ def indexed(tmp_path_factory):
         assert "Indexed" not in plain.log
 
 
-@pytest.mark.skipif(not os.path.exists("/proc/self/io"), reason="needs Linux's count of reads")
+@pytest.mark.skipif(
+    sys.platform != "linux" or not os.path.exists("/proc/self/io"), reason="needs Linux's count of reads"
+)
 def test_the_index_spares_most_reads(indexed):
     import psutil
 

@@ -1,4 +1,5 @@
 import random
+import shutil
 
 import pytest
 from hypothesis import assume, given
@@ -31,6 +32,7 @@ def test_applying_a_diff_gives_the_new_text(old, new, context):
     assert (apply_hunks(old, parse_patch(hunks)[0].hunks) if hunks else old) == new
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 @pytest.mark.parametrize("context", [0, 1, 3])
 def test_git_applies_our_diffs(tmp_path, context):
     chance = random.Random(context)

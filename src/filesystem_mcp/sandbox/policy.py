@@ -128,7 +128,7 @@ def _forms(glob: str) -> list[str]:
         forms.append(spelt)
         if _is_absolute(spelt):
             forms.append(_slashed(real_location(spelt)))
-    forms += [form.replace("[", "\\[") for form in forms]  # "[old] notes" is more likely a name than a class
+    forms += [form.replace("[", "[[]") for form in forms]  # "[old] notes" is more likely a name than a class
     return list(dict.fromkeys(map(_key, forms)))
 
 

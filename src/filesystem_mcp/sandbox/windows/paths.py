@@ -1,5 +1,6 @@
 """How Windows spells paths, and which names it takes for something other than a file."""
 
+import errno
 import re
 
 from filesystem_mcp.errors import Code, Failure
@@ -40,4 +41,4 @@ def is_local_anchor(anchor: str) -> bool:
 def check_name(name: str) -> None:
     for pattern, message in _PROBLEMS:
         if pattern.search(name):
-            raise Failure(Code.INVALID_INPUT, message)
+            raise Failure(Code.INVALID_INPUT, message, errno=errno.ENOENT)  # no entry can have this name

@@ -1,3 +1,4 @@
+import errno
 import os
 import re
 from collections import Counter
@@ -93,7 +94,7 @@ class _Mover:
             self._plan.entry(source)
         except (OSError, Failure) as error:
             if not (parts := move.glob_parts):
-                if "*" in move.source and explain(error).code is Code.NOT_FOUND:
+                if "*" in move.source and explain(error).errno == errno.ENOENT:
                     raise Failure(
                         Code.NOT_FOUND, "No entry has this name.", "For a glob, end the destination with /."
                     ) from None
