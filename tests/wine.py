@@ -15,3 +15,8 @@ def _skip(*_, **__):
 
 
 os.symlink = _winapi.CreateJunction = _skip
+
+
+def pytest_runtest_setup(item):
+    if "watched_at_every_depth" in item.name:
+        pytest.skip("Wine's watch of a tree misses the subfolders that were there before it")

@@ -33,7 +33,7 @@ def test_an_unknown_argument_gets_good_advice_or_none(server, tool, arguments, a
 )
 def test_a_glob_in_place_of_a_path(server, root, tool, arguments, advice):
     make(root, {"a.tmp": "a"})
-    assert advice in server.fails("NOT_FOUND", tool, **arguments).text
+    server.fails(advice, tool, **arguments)
 
 
 @pytest.mark.parametrize(
