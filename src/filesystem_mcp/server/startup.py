@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ from contextlib import contextmanager, suppress
 @contextmanager
 def lean_imports() -> Iterator[None]:
     """Import from the SDK's modules inside this, not from its packages."""
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # finding them is slow, and they would see every request
     for package in ("mcp", "mcp.server"):  # these only re-export: the client, and the high-level server
         _defer(package)
     _defer_wire_models()

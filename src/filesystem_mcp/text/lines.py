@@ -40,19 +40,23 @@ class Block:
     @cached_property
     def text(self) -> str:
         """With LF line ends."""
-        text = self.data.decode(self.encoding, "replace")
+        text = self._decoded
         return text.replace("\r\n", "\n") if "\r" in text else text
 
     @cached_property
     def utf8(self) -> bytes:
         """With LF line ends, and valid: to RE2 a stray byte is no character, so even `.*` stops at one."""
-        if self.encoding != UTF8 or not self.data.isascii():
+        if self.encoding != UTF8 or (not self.data.isascii() and "\ufffd" in self._decoded):
             return self.text.encode()
         return self.data.replace(b"\r\n", b"\n") if b"\r" in self.data else self.data
 
     @cached_property
     def lines(self) -> list[str]:
         return self.text.removesuffix("\n").split("\n")
+
+    @cached_property
+    def _decoded(self) -> str:
+        return self.data.decode(self.encoding, "replace")
 
 
 class LineReader:
