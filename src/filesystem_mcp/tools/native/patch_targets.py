@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from filesystem_mcp.errors import Code, Failure
@@ -67,12 +66,13 @@ def _as_named(call: Call, patch: FilePatch, folder: Location | None) -> Target:
     ]
     old, new = paths[0], paths[-1]
     if patch.action == "modify" and old != new:  # as after `diff -u notes.orig notes`
-        old = new = new if _exists(call, new) else old
+        location = _in_reach(call, new, follow=True)
+        old = new = new if location and call.trail.find(location) else old
     base = folder
     if not base and patch.action in ("delete", "rename"):
-        with suppress(Failure):
-            root = call.sandbox.root_of(call.resolve(old, follow=False))
-            base = root.location if root else None
+        location = _in_reach(call, old, follow=False)
+        root = call.sandbox.root_of(location) if location else None
+        base = root.location if root else None
     return Target(patch, old, new, base)
 
 
@@ -94,8 +94,10 @@ def _for_file(call: Call, patch: FilePatch, path: str, location: Location) -> Ta
     return Target(patch, path, path)
 
 
-def _exists(call: Call, path: str) -> bool:
+def _in_reach(call: Call, path: str, *, follow: bool) -> Location | None:
     try:
-        return bool(call.trail.find(call.resolve(path)))
-    except (OSError, Failure):
-        return False
+        return call.resolve(path, follow=follow)
+    except Failure as failure:
+        if failure.errno:  # a fault of the disk may pass, and the patch would then do something else
+            raise
+        return None
