@@ -18,5 +18,5 @@ os.symlink = _winapi.CreateJunction = _skip
 
 
 def pytest_runtest_setup(item):
-    if "watched_at_every_depth" in item.name:
+    if "watched_at_every_depth" in item.name or "watched_after_one_above" in item.name:
         pytest.skip("Wine's watch of a tree misses the subfolders that were there before it")
