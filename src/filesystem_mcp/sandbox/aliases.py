@@ -11,6 +11,7 @@ import os
 import unicodedata
 from functools import lru_cache
 
+from filesystem_mcp.errors import os_error
 from filesystem_mcp.sandbox.names import fold, may_be_short_name
 
 
@@ -31,7 +32,7 @@ def stored_name(folder: int, name: str, status: os.stat_result) -> str:
         if _is_same(folder, other, status) if is_dos_form else fold(other) == folded:
             return other
     if is_dos_form:  # it may stand for a name that the policy denies
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+        raise os_error(errno.EACCES)
     return name
 
 

@@ -154,7 +154,7 @@ def _find(folder: Folder, name: str) -> tuple[str, os.stat_result]:
         if not may_have_look_alike(name):
             raise
         wanted = appearance(name)
-        twins = [other for names in folder.listing() for other in names if appearance(other) == wanted]
+        twins = [other for other in folder.listing().names if appearance(other) == wanted]
         if not twins:
             raise
     if len(twins) > 1:

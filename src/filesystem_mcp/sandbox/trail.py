@@ -9,7 +9,7 @@ import stat
 from collections import deque
 from typing import Literal, Self
 
-from filesystem_mcp.errors import Code, Failure
+from filesystem_mcp.errors import Code, Failure, os_error
 from filesystem_mcp.sandbox.handles import Folder
 from filesystem_mcp.sandbox.location import Location
 
@@ -31,9 +31,9 @@ def stamp_of(status: os.stat_result) -> Stamp:
 
 def require_file(kind: Kind) -> None:
     if kind == "directory":
-        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+        raise os_error(errno.EISDIR)
     if kind == "symlink":
-        raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))
+        raise os_error(errno.ELOOP)
     if kind == "other":
         raise Failure(Code.NOT_FILE, "This is a pipe, socket or device, which is never opened or replaced.")
 

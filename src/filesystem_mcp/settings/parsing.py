@@ -43,13 +43,15 @@ def parse(arguments: Sequence[str], environment: Mapping[str, str]) -> Invocatio
     given = _parser().parse_intermixed_args(arguments)
     if given.write and not given.setup:
         raise StartupError("--write goes with --setup CLIENT")
-    passed_on = [folder for folder in given.folders if given.setup and CLIENT_VARIABLE.fullmatch(folder)]
-    folders = [_from_environment(folder, environment) for folder in given.folders if folder not in passed_on]
-    values: dict[str, Any] = {"folders": tuple(absolute(folder) for folder in folders if folder.strip())}
+    folders, again = list[str](), list[str]()
+    for argument in given.folders:
+        if given.setup and CLIENT_VARIABLE.fullmatch(argument):
+            again.append(argument)
+        elif (folder := _from_environment(argument, environment)).strip():
+            folders.append(absolute(folder))
+            again.append(folders[-1])
+    values: dict[str, Any] = {"folders": tuple(folders)}
     warnings: list[str] = []
-    absolutes = iter(values["folders"])
-    named = filter(str.strip, given.folders) if given.setup else ()
-    again = [folder if folder in passed_on else next(absolutes) for folder in named]
     for declared in DECLARED:
         flags = _from_flag(declared, getattr(given, declared.name, None) or [], warnings)
         found = _from_variable(declared, environment, warnings) if declared.option.split or not flags else []

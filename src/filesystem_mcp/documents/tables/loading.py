@@ -12,7 +12,7 @@ from filesystem_mcp.documents.tables.column_types import Typist, tidy_cell
 from filesystem_mcp.documents.tables.database import Database, identifier, literal
 from filesystem_mcp.documents.tables.footers import find_footer
 from filesystem_mcp.documents.tables.grid import MAX_ROW_SIZE, ROW_TOO_LONG
-from filesystem_mcp.documents.tables.layout import Row, column_names, show_rows
+from filesystem_mcp.documents.tables.layout import Row, column_names, count_filled, show_rows
 from filesystem_mcp.documents.tables.totals import may_have_totals, set_totals_aside
 from filesystem_mcp.errors import Code, Failure
 
@@ -88,7 +88,7 @@ class _Loader:
         cells = [tidy_cell(grid, f"file.c{index}") for index in range(grid.width)]
         select = ", ".join(f"c{index}" for index in self._indexes)
         furniture = (
-            [layout.header, *layout.titles] if layout.is_printed and sum(map(bool, layout.header)) > 1 else []
+            [layout.header, *layout.titles] if layout.is_printed and count_filled(layout.header) > 1 else []
         )
         repeats = " OR ".join(_equals(cells, row) for row in furniture) or "false"
         footer = " OR ".join(_equals(cells, row) for row in self._footer) or "false"

@@ -4,13 +4,14 @@ import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from filesystem_mcp.documents.document import Document
 from filesystem_mcp.documents.outline import Definition, find_symbol, source_outline
 from filesystem_mcp.errors import Code, Failure
 from filesystem_mcp.sandbox.location import Location
 from filesystem_mcp.sandbox.trail import File, stamp_of
-from filesystem_mcp.text.decoding import BOM, UTF8, Decoder
+from filesystem_mcp.text.decoding import BOM, UNDECODED, UTF8, Decoder
 from filesystem_mcp.text.seeking import Mark, OutOfTime, Seeker
 from filesystem_mcp.text.slicing import Slice, count_lines, first_lines, last_lines, within
 from filesystem_mcp.tools.kit.call import Call
@@ -24,7 +25,6 @@ _NUMBER_WIDTH = 12
 _LONG_FILE = 1 << 20
 _FOOTER_SIZE = 190
 """The most that a continuation and an encoding's name take, less the arguments that last."""
-_UNDECODED = re.compile("[\ud800-\udfff]")
 _CURSOR = re.compile(r"([1-9][0-9]{0,15}):([0-9]{1,9})")
 _RANGE_ARGUMENTS = ("head", "tail", "startLine", "endLine")
 _LASTING_ARGUMENTS = ("lineNumbers", "encoding", "pages", "sheet", "symbol", "outline")
@@ -73,7 +73,7 @@ class Excerpter:
             notes = [f"// the file has {size:,} bytes: search_text or tail may be quicker than reading on"]
         if arguments.outline or arguments.symbol:
             source = decoder.decode(file.whole(call.settings.max_file_size)).content
-            outline = source_outline(self._location.name, _UNDECODED.sub("\ufffd", source), call.job)
+            outline = source_outline(self._location.name, UNDECODED.sub("\ufffd", source), call.job)
             if not arguments.symbol:
                 return self._outline(outline, spans)
             spans = _spans_of(outline, arguments.symbol)
@@ -102,7 +102,7 @@ class Excerpter:
 
     def _whole(self, file: File, decoder: Decoder) -> Excerpt:
         text = decoder.decode(file.whole(self._call.settings.max_file_size))
-        body = text.content if text.content.isascii() else _UNDECODED.sub("\ufffd", text.content)
+        body = text.content if text.content.isascii() else UNDECODED.sub("\ufffd", text.content)
         lines = count_lines(body)
         excerpt = Excerpt(BOM * (text.has_bom and text.encoding == UTF8) + body)
         excerpt.value = {"linesRead": lines, "totalLines": lines}
@@ -197,8 +197,11 @@ class Excerpter:
         return {"path": self._call.show(self._location)} | self._given(_LASTING_ARGUMENTS) | position
 
     def _given(self, names: Sequence[str]) -> Data:
-        given = self._arguments.as_given()
-        return {name: given[name] for name in names if name in given}
+        return {name: self._all_given[name] for name in names if name in self._all_given}
+
+    @cached_property
+    def _all_given(self) -> Data:
+        return self._arguments.as_given()
 
     def _continue(self, excerpt: Excerpt, position: Data, reached: Mark | None = None) -> None:
         arguments = self._next_arguments(position)
