@@ -1,5 +1,7 @@
 """A call that goes wrong in a way that models often do is told the way on."""
 
+import os
+
 import pytest
 from PIL import Image
 
@@ -33,7 +35,8 @@ def test_an_unknown_argument_gets_good_advice_or_none(server, tool, arguments, a
 )
 def test_a_glob_in_place_of_a_path(server, root, tool, arguments, advice):
     make(root, {"a.tmp": "a"})
-    server.fails(advice, tool, **arguments)
+    code = "INVALID_INPUT" if os.name == "nt" and tool != "move" else "NOT_FOUND"  # no name there can hold *
+    assert advice in server.fails(code, tool, **arguments).text
 
 
 @pytest.mark.parametrize(

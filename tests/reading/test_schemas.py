@@ -31,7 +31,7 @@ def test_schemas_are_portable_and_small(server):
     listing = server.request("tools/list")
     assert len(json.dumps(listing, separators=(",", ":")).encode()) < 12_000
     tools = {tool["name"]: tool for tool in listing["tools"]}
-    assert len(tools) >= 15
+    assert len(tools) == 15
     for tool in tools.values():
         check_portable(tool["inputSchema"])
         assert tool["title"]

@@ -44,7 +44,7 @@ def test_context_is_merged_and_groups_are_set_apart(server, root):
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_every_encoding_and_line_end(server, root, encoding, ending):
     make(root, {"f.csv": ending.join(["Café;9 €", "thé;8", ""]).encode(encoding)})
-    assert server.ok("search_text", searchPattern="CAFÉ;9 €").lines[0] == "f.csv:1: Café;9 €"
+    assert server.ok("search_text", searchPattern="CAFÉ;9 €").lines == ["f.csv:1: Café;9 €"]
     assert hits(server, r"^caf.;\d .$|^th.;8$", isRegex=True) == [("f.csv", 1), ("f.csv", 2)]
 
 
